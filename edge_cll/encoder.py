@@ -1,0 +1,76 @@
+"""Text to vectors, with `tokenizers` and ONNX Runtime."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+
+from edge_cll.arrays import Array, unit
+from edge_cll.network.graph import encoder_model
+from edge_cll.network.runtime import start_session
+from edge_cll.network.weights import EncoderWeights
+from edge_cll.state import Ids
+
+# Bounds the memory of one run; larger batches are no faster.
+BATCH_TOKENS = 256
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A sentence as the encoder sees it. `known` is false if no token is in its vocabulary."""
+
+    ids: Ids
+    known: bool
+    truncated: bool
+
+
+class Encoder:
+    def __init__(self, weights: EncoderWeights) -> None:
+        self.architecture = weights.architecture
+        self._tokenizer = Tokenizer.from_str(weights.tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(self.architecture.max_tokens)
+        self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text like any other.
+        self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
+        self._session = start_session(encoder_model(weights))
+
+    def tokenize(self, text: str) -> Tokens:
+        encoding: Encoding = self._tokenizer.encode(text)
+        ids = tuple(encoding.ids)
+        words = (
+            i for i, special in zip(ids, encoding.special_tokens_mask, strict=True) if not special
+        )
+        return Tokens(ids, not self._unknown.issuperset(words), bool(encoding.overflowing))
+
+    def encode(self, sentences: Sequence[Ids], progress: Progress | None = None) -> Array:
+        """Unit vectors [sentences, size]."""
+        vectors: dict[int, Array] = {}
+        for row, states in self.token_states(sentences):
+            vectors[row] = self.pool(states)
+            if progress:
+                progress(len(vectors), len(sentences))
+        return np.array([vectors[row] for row in range(len(sentences))])
+
+    def token_states(self, sentences: Sequence[Ids]) -> Iterator[tuple[int, Array]]:
+        """Each sentence's row number and token vectors [tokens, size], shortest first."""
+        for rows in _batches(sentences):
+            ids = np.array([sentences[row] for row in rows], np.int64)
+            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+            yield from zip(rows, self._session.run(None, feed)[0], strict=True)
+
+    def pool(self, states: Array) -> Array:
+        """The unit vector of a sentence with these token vectors."""
+        return unit(states[0] if self.architecture.pooling == "cls" else states.sum(axis=0))
+
+
+def _batches(sentences: Sequence[Ids]) -> Iterator[list[int]]:
+    """Row numbers in batches of one length, so that no work goes into padding."""
+    by_length = sorted((len(ids), row) for row, ids in enumerate(sentences))
+    for length, group in groupby(by_length, key=lambda pair: pair[0]):
+        rows = [row for _, row in group]
+        size = max(1, BATCH_TOKENS // length)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))

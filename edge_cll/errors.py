@@ -1,0 +1,25 @@
+"""Every failure that edge-cll reports, and its one kind of warning."""
+
+
+class EdgeCllError(Exception):
+    """A failure. The message is one line: the cause, and what to do about it."""
+
+
+class InputError(EdgeCllError):
+    """A sentence, a name, a setting or a file of examples cannot be used."""
+
+
+class StoreError(EdgeCllError):
+    """The store cannot be opened or written."""
+
+
+class StoreNotFoundError(StoreError):
+    """There is no store at the path, and none was to be created."""
+
+
+class EncoderError(EdgeCllError):
+    """An encoder cannot be found, read or run."""
+
+
+class EdgeCllWarning(UserWarning):
+    """A call succeeded, with an effect that the caller may not expect."""

@@ -1,0 +1,102 @@
+"""What users teach, and the checks on their sentences and intent names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from edge_cll.errors import InputError
+
+MAX_CHARACTERS = 10_000
+MAX_NAME_CHARACTERS = 200
+MAX_INTENTS_AN_EXAMPLE = 16
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+Intents = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Example:
+    """A sentence and its intents, which are empty for "no intent".
+
+    `origin` is the file and line that it was read from.
+    """
+
+    text: str
+    intents: tuple[str, ...]
+    correction: bool = False
+    origin: str | None = field(default=None, compare=False)
+
+
+def make_example(
+    text: str, intents: Intents, correction: bool = False, origin: str | None = None
+) -> Example:
+    """Check and tidy a user's example."""
+    with located(origin):
+        if not check_text(text).strip():
+            raise InputError("an example is empty; give a sentence for each example")
+        names = intent_names(intents)
+        if len(names) > MAX_INTENTS_AN_EXAMPLE:
+            raise InputError(
+                f"{quoted(text)} has {len(names)} intents, past the limit of "
+                f"{MAX_INTENTS_AN_EXAMPLE}; split it into shorter examples"
+            )
+        return Example(text.strip(), names, correction, origin)
+
+
+def check_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"a sentence must be a string, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{quoted(text)} is longer than the limit of {MAX_CHARACTERS:,} characters; "
+            "give one utterance at a time"
+        )
+    if _SURROGATE.search(text):
+        raise InputError(f"{quoted(text)} is not valid Unicode; pass the text as UTF-8")
+    return text
+
+
+def intent_names(intents: Intents) -> tuple[str, ...]:
+    """One name, several or None, as a tuple of checked names without repeats."""
+    names = [] if intents is None else one_or_many(intents)
+    return tuple(dict.fromkeys(_check_name(name) for name in names))
+
+
+def one_or_many(values: Any) -> list[Any]:
+    """A list of the values, where a lone string is one value and not its letters."""
+    single = isinstance(values, str | bytes | dict) or not isinstance(values, Iterable)
+    return [values] if single else list(values)
+
+
+@contextmanager
+def located(origin: str | None) -> Iterator[None]:
+    """Put the file and line in front of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        if origin is None:
+            raise
+        raise InputError(f"{origin}: {error}") from None
+
+
+def quoted(text: str) -> str:
+    """A user's text for a one-line message: shortened, with control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _check_name(name: str) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"an intent's name must be a string, not {type(name).__name__}")
+    name = name.strip()
+    if not name:
+        raise InputError("an intent's name is empty; give a name such as lights_on")
+    if len(name) > MAX_NAME_CHARACTERS or _CONTROL.search(name):
+        raise InputError(
+            f"{quoted(name)} cannot name an intent; use one line of at most "
+            f"{MAX_NAME_CHARACTERS} characters, without tabs or control characters"
+        )
+    return unicodedata.normalize("NFC", check_text(name))

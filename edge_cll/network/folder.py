@@ -1,0 +1,180 @@
+"""Read an encoder from a Hugging Face folder, downloading it if the user named a hub model."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Regex, Tokenizer, normalizers
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
+
+from edge_cll.arrays import Array
+from edge_cll.errors import EdgeCllError, EncoderError
+from edge_cll.network.calibration import calibrated
+from edge_cll.network.weights import MAX_TOKENS, Architecture, EncoderWeights
+
+DEFAULT = "default"
+INT8_FILE = "model.int8.safetensors"
+_FLOAT_FILE = "model.safetensors"
+_DTYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
+_BODY = re.compile(r"(?:bert\.|electra\.)?((?:embeddings|embeddings_project|encoder)\..*)")
+
+
+def models_folder() -> Path:
+    """The shipped models: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "models" if (package / "models").is_dir() else package.parent / "models"
+
+
+def background_sentences() -> list[str]:
+    """Everyday speech that is no intent until someone teaches otherwise."""
+    return (models_folder() / "background.txt").read_text(encoding="utf-8").splitlines()
+
+
+def locate(name: str) -> Path:
+    """The folder of `default`, of a path, or of a hub model written as `owner/model`."""
+    if name == DEFAULT:
+        return models_folder() / "encoder"
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return path
+    # What lies under a local folder is a mistyped path, and its name must not reach the network.
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or path.parent.is_dir():
+        raise EncoderError(
+            f"no encoder folder at {name}; give a folder, or a hub name with its owner, "
+            "such as sentence-transformers/all-MiniLM-L6-v2"
+        )
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import snapshot_download  # It comes with `tokenizers`.
+
+    try:
+        wanted = ["*.json", "vocab.txt", _FLOAT_FILE, INT8_FILE, f"*Dense/{_FLOAT_FILE}"]
+        return Path(snapshot_download(name, allow_patterns=wanted))
+    except Exception as error:  # The hub's errors have no common base across its versions.
+        raise EncoderError(
+            f"{name} is no folder, and cannot be downloaded ({type(error).__name__}); "
+            "check the name and the connection"
+        ) from error
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Report a missing or malformed file of the encoder `name` as an `EncoderError`."""
+    try:
+        yield
+    except EdgeCllError:
+        raise
+    except Exception as error:  # `tokenizers` raises plain `Exception`.
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise EncoderError(
+            f"cannot read the encoder {name} ({cause}); it needs config.json, {_FLOAT_FILE} and "
+            "tokenizer.json or vocab.txt, as save_pretrained writes them"
+        ) from error
+
+
+def read_encoder(name: str) -> EncoderWeights:
+    """Read a BERT or ELECTRA sentence encoder, and round it to int8 if it is not so already."""
+    folder = locate(name)
+    with reading(name):
+        config = _read_json(folder / "config.json")
+        supported = {
+            "model_type": ("bert", "electra"),
+            "hidden_act": ("gelu",),
+            "position_embedding_type": ("absolute",),
+        }
+        for setting, values in supported.items():
+            if config.get(setting, values[0]) not in values:
+                raise EncoderError(
+                    f"the encoder {name} has {setting} {config[setting]}, and edge-cll runs "
+                    f"{' or '.join(values)}; choose another, or make it the teacher of "
+                    "`edge-cll distill --init default`"
+                )
+        architecture = Architecture(
+            name=name,
+            layers=config["num_hidden_layers"],
+            heads=config["num_attention_heads"],
+            epsilon=config.get("layer_norm_eps", 1e-12),
+            pooling=read_pooling(folder),
+            max_tokens=min(MAX_TOKENS, config["max_position_embeddings"]),
+        )
+        tokenizer = _caseless(read_tokenizer(folder)).to_str()
+        if (folder / INT8_FILE).exists():
+            return EncoderWeights(architecture, tokenizer, read_safetensors(folder / INT8_FILE))
+        floats = EncoderWeights(architecture, tokenizer, _read_body(folder) | read_head(folder))
+        return calibrated(floats, background_sentences()[::4])
+
+
+def read_tokenizer(folder: Path) -> Tokenizer:
+    if (folder / "vocab.txt").exists() and not (folder / "tokenizer.json").exists():
+        lowercase = _read_json(folder / "tokenizer_config.json", {}).get("do_lower_case", True)
+        made = BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase)
+        return Tokenizer.from_str(made.to_str())
+    return Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+
+
+def read_pooling(folder: Path) -> str:
+    """`mean` or `cls`, as a sentence-transformers folder states it; `mean` for a bare network."""
+    config = _read_json(folder / "1_Pooling" / "config.json", {"pooling_mode": "mean"})
+    modes = [key.split("_")[2] for key, on in config.items() if on and "pooling_mode_" in key]
+    mode = "+".join(modes) or str(config["pooling_mode"])
+    if mode not in ("mean", "cls"):
+        raise EncoderError(f"{folder} pools by {mode}; choose an encoder that pools by mean or cls")
+    return mode
+
+
+def read_head(folder: Path) -> dict[str, Array]:
+    """The linear map after pooling, if there is one, as `head.weight` and `head.bias`."""
+    dense = folder / "2_Dense"
+    if not dense.is_dir():
+        return {}
+    if not _read_json(dense / "config.json")["activation_function"].endswith("Identity"):
+        raise EncoderError(f"{dense} is not a linear map; choose an encoder without such a layer")
+    arrays = read_safetensors(dense / _FLOAT_FILE)
+    weight = arrays["linear.weight"]
+    bias = arrays.get("linear.bias", np.zeros(len(weight), np.float32))
+    return {"head.weight": weight, "head.bias": bias}
+
+
+def read_safetensors(path: Path) -> dict[str, Array]:
+    """Map a file's float and int8 tensors into memory.
+
+    The `safetensors` package is not a core dependency, and its numpy reader lacks bfloat16.
+    """
+    data = np.memmap(path, np.uint8, "r").view(np.ndarray)
+    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    arrays = {}
+    for name, entry in json.loads(data[8:start].tobytes()).items():
+        if entry.get("dtype") in _DTYPES:
+            first, last = entry["data_offsets"]
+            array = data[start + first : start + last].view(_DTYPES[entry["dtype"]])
+            if entry["dtype"] == "BF16":
+                array = (array.astype(np.uint32) << 16).view(np.float32)
+            arrays[name] = array.reshape(entry["shape"])
+    return arrays
+
+
+def _caseless(tokenizer: Tokenizer) -> Tokenizer:
+    """Make letter case and spacing not matter, where the encoder's own tokeniser keeps them."""
+    tokenizer.no_padding()
+    if tokenizer.encode(" A\t B ").ids != tokenizer.encode("a b").ids:
+        own = [tokenizer.normalizer] if tokenizer.normalizer else []
+        spacing = [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
+        tokenizer.normalizer = normalizers.Sequence([*own, normalizers.Lowercase(), *spacing])
+    return tokenizer
+
+
+def _read_body(folder: Path) -> dict[str, Array]:
+    """The network's arrays, without any task head and under today's names."""
+    return {
+        match[1].replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for name, array in read_safetensors(folder / _FLOAT_FILE).items()
+        if (match := _BODY.fullmatch(name))
+    }
+
+
+def _read_json(path: Path, default: Any = None) -> Any:
+    return default if default is not None and not path.exists() else json.loads(path.read_bytes())

@@ -1,0 +1,113 @@
+"""The int8 ONNX graph of a BERT or ELECTRA sentence encoder.
+
+Activations are rounded with one scale a token. ONNX Runtime's own dynamic quantisation takes one
+scale for the whole batch, which makes a sentence's vector depend on its batch-mates and padding.
+"""
+
+import numpy as np
+
+from edge_cll.arrays import Array
+from edge_cll.network.onnx_writer import CONTRIB, FLOAT, INT32, INT64, Graph
+from edge_cll.network.weights import SCALE, SMOOTHING, EncoderWeights, widen
+
+_STEP = np.array(1 / 127, np.float32)
+_ZERO_POINT = np.array(128, np.uint8)
+
+
+def encoder_model(weights: EncoderWeights) -> bytes:
+    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size]."""
+    network = Network(weights)
+    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
+    return network.graph.to_bytes()
+
+
+def peaks_model(weights: EncoderWeights) -> bytes:
+    """The same inputs to the largest input, by channel, of each linear map's weight."""
+    network = Network(weights)
+    graph = network.graph
+    for name, inputs in network.linear_inputs.items():
+        peaks = graph.op("ReduceMax", graph.op("Abs", inputs), axes=[0, 1], keepdims=0)
+        graph.output(name, peaks, FLOAT, [weights.arrays[name].shape[1]])
+    return graph.to_bytes()
+
+
+class Network:
+    """A graph from the inputs `ids` and `mask` as far as each token's vector, `states`.
+
+    A linear head commutes with pooling, so it is applied to the tokens, and any span of them can
+    then be pooled.
+    """
+
+    def __init__(self, weights: EncoderWeights) -> None:
+        self.graph = Graph()
+        self.op, self.arrays, self.architecture = (
+            self.graph.op,
+            weights.arrays,
+            weights.architecture,
+        )
+        self.linear_inputs: dict[str, str] = {}
+        self.ids = self.graph.input("input_ids", INT64, ["batch", "tokens"])
+        self.mask = self.graph.input("attention_mask", INT64, ["batch", "tokens"])
+        hidden = self._embed()
+        padding = self.op("Cast", self.mask, to=INT32)
+        for index in range(self.architecture.layers):
+            hidden = self._layer(f"encoder.layer.{index}", hidden, padding)
+        self.states = self._linear("head", hidden) if "head.weight" in self.arrays else hidden
+
+    def _embed(self) -> str:
+        op, table = self.op, "embeddings.word_embeddings.weight"
+        words = op("Cast", op("Gather", self.arrays[table], self.ids), to=FLOAT)
+        words = op("Mul", words, op("Gather", self.arrays[table + SCALE][:, None], self.ids))
+        positions = widen(self.arrays, "embeddings.position_embeddings.weight")
+        segment = widen(self.arrays, "embeddings.token_type_embeddings.weight")[0]
+        positions = positions[: self.architecture.max_tokens] + segment
+        used = op("Slice", positions, np.array([0]), op("Shape", self.ids, start=1))
+        hidden = self._norm("embeddings", words, used)
+        if "embeddings_project.weight" in self.arrays:
+            hidden = self._linear("embeddings_project", hidden)
+        return hidden
+
+    def _layer(self, name: str, hidden: str, padding: str) -> str:
+        attention = f"{name}.attention"
+        parts = [f"{attention}.self.{part}" for part in ("query", "key", "value")]
+        context = self.op(
+            "MultiHeadAttention",
+            *self._products(hidden, *parts),
+            np.concatenate([self.arrays[f"{part}.bias"] for part in parts]),
+            padding,
+            domain=CONTRIB,
+            num_heads=self.architecture.heads,
+        )
+        hidden = self._output(f"{attention}.output", context, hidden)
+        dense = f"{name}.intermediate.dense"
+        bias = self.arrays[f"{dense}.bias"]
+        wide = self.op("BiasGelu", *self._products(hidden, dense), bias, domain=CONTRIB)
+        return self._output(f"{name}.output", wide, hidden)
+
+    def _output(self, name: str, inputs: str, residual: str) -> str:
+        (product,) = self._products(inputs, f"{name}.dense")
+        return self._norm(name, product, residual, self.arrays[f"{name}.dense.bias"])
+
+    def _linear(self, name: str, inputs: str) -> str:
+        return self.op("Add", *self._products(inputs, name), self.arrays[f"{name}.bias"])
+
+    def _products(self, inputs: str, *maps: str) -> list[str]:
+        """Round `inputs` once, and multiply them by the weight of each of the linear `maps`."""
+        op, names = self.op, [f"{name}.weight" for name in maps]
+        self.linear_inputs.update(dict.fromkeys(names, inputs))
+        # Maps with the same inputs have the same smoothing.
+        smooth = op("Mul", inputs, self.arrays[names[0] + SMOOTHING])
+        peak = op("ReduceMax", op("Abs", smooth), axes=[-1])
+        rounded = op("QuantizeLinear", op("Div", smooth, peak), _STEP, _ZERO_POINT)
+        products = []
+        for name in names:
+            operands = (self.arrays[name].T, _STEP, self.arrays[name + SCALE], _ZERO_POINT)
+            product = op("MatMulIntegerToFloat", rounded, *operands, domain=CONTRIB)
+            products.append(op("Mul", product, peak))
+        return products
+
+    def _norm(self, name: str, inputs: str, skip: str, *bias: Array) -> str:
+        gain, shift = (self.arrays[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        operands: list[str | Array] = [inputs, skip, gain, shift, *bias]
+        epsilon = float(self.architecture.epsilon)
+        return self.op("SkipLayerNormalization", *operands, domain=CONTRIB, epsilon=epsilon)

@@ -1,0 +1,102 @@
+"""Write an ONNX model.
+
+A store holds arrays, not a graph, so that a stranger's store has no operators to run and no paths
+to follow. The graph is therefore written at every start, where the `onnx` package is not
+installed. Field numbers are those of onnx.proto; the tests hold the output to `onnx.checker`.
+"""
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_cll.arrays import Array
+
+FLOAT, UINT8, INT8, INT32, INT64, BOOL = 1, 2, 3, 6, 7, 9
+CONTRIB = "com.microsoft"
+_TYPES = {"float32": FLOAT, "uint8": UINT8, "int8": INT8, "int32": INT32, "int64": INT64}
+_IR_VERSION = 8
+_OPSETS = {"": 17, CONTRIB: 1}
+
+# A message stays in pieces until the end, so that the weights are copied once.
+Message = list[bytes | memoryview]
+Attribute = float | list[int]
+
+
+class Graph:
+    """Nodes in the order that they run. Methods return the name of the value that they make."""
+
+    def __init__(self) -> None:
+        self._fields: Message = _field(2, "edge-cll")
+        self._values = 0
+
+    def input(self, name: str, kind: int, shape: Sequence[int | str]) -> str:
+        self._fields += _field(11, _value_info(name, kind, shape))
+        return name
+
+    def output(self, name: str, value: str, kind: int, shape: Sequence[int | str]) -> None:
+        self._fields += _field(1, _field(1, value) + _field(2, name) + _field(4, "Identity"))
+        self._fields += _field(12, _value_info(name, kind, shape))
+
+    def op(self, kind: str, *inputs: str | Array, domain: str = "", **attributes: Attribute) -> str:
+        """Add a node with one output. An array becomes a constant, and "" skips an input."""
+        node: Message = []
+        for value in inputs:
+            node += _field(1, value if isinstance(value, str) else self.constant(value))
+        output = self._new_name()
+        node += _field(2, output) + _field(4, kind) + _field(7, domain)
+        for name, setting in attributes.items():
+            node += _field(5, _field(1, name) + _attribute(setting))
+        self._fields += _field(1, node)
+        return output
+
+    def constant(self, array: Array) -> str:
+        name = self._new_name()
+        tensor = [piece for size in array.shape for piece in _field(1, size)]
+        tensor += _field(2, _TYPES[array.dtype.name]) + _field(8, name)
+        tensor += _field(9, [np.ascontiguousarray(array).data.cast("B")])
+        self._fields += _field(5, tensor)
+        return name
+
+    def to_bytes(self) -> bytes:
+        model = _field(1, _IR_VERSION) + _field(2, "edge-cll") + _field(7, self._fields)
+        for domain, version in _OPSETS.items():
+            model += _field(8, _field(1, domain) + _field(2, version))
+        return b"".join(model)
+
+    def _new_name(self) -> str:
+        self._values += 1
+        return f"v{self._values}"
+
+
+def _attribute(value: Attribute) -> Message:
+    if isinstance(value, list):
+        return [piece for item in value for piece in _field(8, item)] + _field(20, 7)
+    if isinstance(value, int):
+        return _field(3, value) + _field(20, 2)
+    return _field(2, value) + _field(20, 1)
+
+
+def _value_info(name: str, kind: int, shape: Sequence[int | str]) -> Message:
+    sizes: Message = []
+    for size in shape:
+        sizes += _field(1, _field(2 if isinstance(size, str) else 1, size))
+    return _field(1, name) + _field(2, _field(1, _field(1, kind) + _field(2, sizes)))
+
+
+def _field(number: int, value: float | str | Message) -> Message:
+    if isinstance(value, int):
+        return [_varint(number << 3) + _varint(value % 2**64)]
+    if isinstance(value, float):
+        return [_varint(number << 3 | 5) + struct.pack("<f", value)]
+    pieces: Message = [value.encode()] if isinstance(value, str) else value
+    return [_varint(number << 3 | 2) + _varint(sum(map(len, pieces))), *pieces]
+
+
+def _varint(number: int) -> bytes:
+    encoded = bytearray()
+    while number > 127:
+        encoded.append(number & 127 | 128)
+        number >>= 7
+    encoded.append(number)
+    return bytes(encoded)

@@ -1,0 +1,25 @@
+"""ONNX Runtime sessions, set up for a small device."""
+
+import os
+from typing import Any
+
+
+def start_session(model: bytes) -> Any:
+    import onnxruntime  # Late, so that `--help` and wrong usage do not wait for it.
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = _threads()
+    options.log_severity_level = 4
+    # Threads that spin between queries drain a battery.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _threads() -> int:
+    """`OMP_NUM_THREADS`, which numpy and torch obey too; a sentence gains little past four."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    if wanted.isdecimal():
+        return int(wanted)
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(4, usable or 1)

@@ -1,0 +1,71 @@
+"""An encoder as data: a few settings, a tokeniser and named arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_cll.arrays import Array
+
+MAX_TOKENS = 128
+SCALE = ".scale"
+SMOOTHING = ".smoothing"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What the arrays' shapes do not say about a BERT or ELECTRA network."""
+
+    name: str
+    layers: int
+    heads: int
+    epsilon: float
+    pooling: str
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class EncoderWeights:
+    """`arrays` go by their `transformers` names, in the form that `quantise` gives."""
+
+    architecture: Architecture
+    tokenizer: str
+    arrays: Mapping[str, Array]
+
+
+def quantise(
+    arrays: Mapping[str, Array], smoothing: Mapping[str, Array] | None = None
+) -> dict[str, Array]:
+    """Round each matrix to int8, such that `matrix = int8 * scale[:, None] * smoothing`.
+
+    A matrix's `smoothing` holds a factor for each input channel, and is 1 unless given.
+
+    x86 CPUs without VNNI add the products of two neighbouring weights in 16 bits. The scale keeps
+    each such pair's sum within 128, so that they cannot saturate and all CPUs agree.
+    """
+    result = {}
+    for name, array in arrays.items():
+        array = array.astype(np.float32, copy=False)
+        if array.ndim == 2:
+            factors = (smoothing or {}).get(name, np.ones(array.shape[1], np.float32))
+            array = array / factors
+            pairs = array[:, :-1:2] + array[:, 1::2]
+            peak = np.maximum(np.abs(array).max(axis=1), np.abs(pairs).max(axis=1, initial=1e-12))
+            scale = peak / np.float32(127)
+            result[name + SCALE], result[name + SMOOTHING] = scale, factors
+            array = np.rint(array / scale[:, None]).astype(np.int8)
+        result[name] = array
+    return result
+
+
+def widen(arrays: Mapping[str, Array], name: str) -> Array:
+    """The float32 array that a quantised one stands for."""
+    if arrays[name].ndim != 2:
+        return arrays[name]
+    wide: Array = arrays[name] * arrays[name + SCALE][:, None] * arrays[name + SMOOTHING]
+    return wide
+
+
+def dequantise(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """All the arrays in float32, from which training starts."""
+    return {name: widen(arrays, name) for name in arrays if not name.endswith((SCALE, SMOOTHING))}

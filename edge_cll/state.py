@@ -1,0 +1,56 @@
+"""What a learner consists of. Nothing here changes in place, so threads can share it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from edge_cll.arrays import Array
+from edge_cll.examples import Example
+
+Ids = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """An example with its token ids, which identify it, and its unit vector."""
+
+    example: Example
+    ids: Ids
+    vector: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Centroid:
+    """The mean vector of `weight` examples that left memory, and their count by intent."""
+
+    vector: Array
+    weight: int
+    counts: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Base:
+    """What is fixed when a store is created, but for the encoder's weights.
+
+    `identity` is a digest of those weights. `background` holds sentences that are no intent.
+    """
+
+    identity: str
+    encoder: str
+    memory: int
+    background: tuple[Encoded, ...]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What has been taught.
+
+    `taught` counts examples by intent, in the order of the read-out's columns. `stored` runs from
+    oldest to newest. `names` holds the intents' names as words, and `readout` the arrays that
+    were solved from all the rest.
+    """
+
+    taught: Mapping[str, int] = field(default_factory=dict)
+    stored: tuple[Encoded, ...] = ()
+    centroids: tuple[Centroid, ...] = ()
+    names: tuple[Encoded, ...] = ()
+    readout: Mapping[str, Array] = field(default_factory=dict)

@@ -1,0 +1,13 @@
+"""Everything that needs torch: the `train` extra."""
+
+import os
+from importlib.util import find_spec
+
+from edge_cll.errors import EdgeCllError
+
+if not all(find_spec(package) for package in ("torch", "transformers")):
+    raise EdgeCllError(
+        'training needs torch and transformers: in the edge-cll folder, run pip install ".[train]"'
+    )
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,89 @@
+"""Encoder folders to and from torch."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import nn
+from transformers import AutoConfig, AutoModel
+from transformers.utils import logging
+
+from edge_cll.network import folder as layout
+from edge_cll.network.weights import dequantise
+from edge_cll.training.model import SentenceModel
+
+logging.disable_progress_bar()
+logging.set_verbosity_error()
+
+
+def load_model(name: str) -> SentenceModel:
+    """Load a hub model, a folder or `default`. An int8 folder is widened to float32."""
+    folder = layout.locate(name)
+    with layout.reading(name):
+        if (folder / layout.INT8_FILE).exists():
+            arrays = dequantise(layout.read_safetensors(folder / layout.INT8_FILE))
+            head = {key: arrays.pop(key) for key in list(arrays) if key.startswith("head.")}
+            body = AutoModel.from_config(AutoConfig.from_pretrained(folder))
+            body.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+        else:
+            body = AutoModel.from_pretrained(folder)
+            head = layout.read_head(folder)
+        model = SentenceModel(body, layout.read_tokenizer(folder), layout.read_pooling(folder))
+    if head:
+        outputs, inputs = head["head.weight"].shape
+        model.head = nn.Linear(inputs, outputs)
+        model.load_state_dict({key: torch.tensor(head[key]) for key in head}, strict=False)
+    return model.float().eval()
+
+
+def save_model(model: SentenceModel, folder: Path) -> None:
+    """Write float32 weights that `transformers` and `sentence-transformers` both open."""
+    model.body.save_pretrained(folder)
+    model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})
+    _write_json(
+        folder / "1_Pooling" / "config.json",
+        {
+            "word_embedding_dimension": model.body.config.hidden_size,
+            "pooling_mode_mean_tokens": model.pooling == "mean",
+            "pooling_mode_cls_token": model.pooling == "cls",
+        },
+    )
+    modules = {"": "Transformer", "1_Pooling": "Pooling"}
+    if isinstance(model.head, nn.Linear):
+        modules["2_Dense"] = "Dense"
+        _write_json(
+            folder / "2_Dense" / "config.json",
+            {
+                "in_features": model.head.in_features,
+                "out_features": model.head.out_features,
+                "bias": True,
+                "activation_function": "torch.nn.modules.linear.Identity",
+            },
+        )
+        head = {f"linear.{key}": value.cpu() for key, value in model.head.state_dict().items()}
+        save_file(head, folder / "2_Dense" / "model.safetensors")
+    _write_json(
+        folder / "modules.json",
+        [
+            {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for i, (path, kind) in enumerate(modules.items())
+        ],
+    )
+
+
+def save_int8(source: Path, target: Path) -> None:
+    """Write the encoder at `source` in the compact form that the package ships."""
+    weights = layout.read_encoder(str(source))
+    target.mkdir(exist_ok=True)
+    (target / "config.json").write_bytes((source / "config.json").read_bytes())
+    (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")
+    arrays = {name: torch.tensor(array) for name, array in weights.arrays.items()}
+    save_file(arrays, target / layout.INT8_FILE)
+
+
+def _write_json(path: Path, content: Any) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,3 @@
+from edge_cll.cli import main
+
+main(prog_name="edge-cll")

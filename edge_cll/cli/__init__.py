@@ -1,0 +1,24 @@
+"""The `edge-cll` command: each subcommand parses, calls and prints."""
+
+import click
+
+from edge_cll.cli.distill import distill
+from edge_cll.cli.intents import intents
+from edge_cll.cli.learn import learn
+from edge_cll.cli.predict import predict
+from edge_cll.cli.shell import Program
+
+
+@click.group(
+    cls=Program,
+    commands=[learn, predict, intents, distill],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="edge-cll")
+def main() -> None:
+    """An intent classifier that keeps learning on your own device.
+
+    \b
+    edge-cll learn --intent lights_on "turn on the lights" "it's too dark in here"
+    edge-cll predict "switch the lamps on"
+    """

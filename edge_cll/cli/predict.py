@@ -1,0 +1,98 @@
+"""`edge-cll predict`"""
+
+import json
+from typing import Any
+
+import click
+
+from edge_cll.cli.shell import input_lines, json_option, say, store_option
+from edge_cll.errors import InputError
+from edge_cll.examples import check_text
+from edge_cll.learner import Learner
+from edge_cll.results import Neighbour, Prediction
+
+NO_INTENT = "(no intent)"
+EXPLAINED_SCORES = 3
+
+
+@click.command()
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="SCORE",
+    help="The least score of a chosen intent; 0 turns rejection off.",
+)
+@click.option("--only", metavar="NAME", multiple=True, help="Choose among these intents. Repeats.")
+@click.option(
+    "--explain", is_flag=True, help="Add the best scores and the nearest stored examples."
+)
+@store_option
+@json_option
+def predict(
+    texts: tuple[str, ...],
+    threshold: float | None,
+    only: tuple[str, ...],
+    explain: bool,
+    store: str,
+    as_json: bool,
+) -> None:
+    """Print each utterance's intents and, after a tab, the best score.
+
+    With no TEXT, each line of standard input is answered as it arrives.
+
+    \b
+    edge-cll predict "switch the lamps on"
+    edge-cll predict --json < utterances.txt
+    """
+    options: dict[str, Any] = {"threshold": threshold, "only": only or None}
+    with Learner(store, create=False) as learner:
+
+        def show(answer: Prediction) -> None:
+            nearest = learner.explain(answer.text) if explain else None
+            click.echo((_as_json if as_json else _as_text)(answer, nearest))
+
+        # With no TEXT this only checks the options, before anyone types a line.
+        for answer in learner.predict_many(texts, **options):
+            show(answer)
+        for number, line in enumerate(() if texts else input_lines("Type utterances"), 1):
+            try:
+                check_text(line)
+            except InputError as error:
+                say(f"Warning: line {number}: {error}")
+                click.echo(json.dumps({"error": str(error)}) if as_json else "(error)")
+            else:
+                show(learner.predict(line, **options))
+
+
+def _as_json(answer: Prediction, nearest: list[Neighbour] | None) -> str:
+    fields = {
+        "text": answer.text,
+        "intent": answer.intent,
+        "intents": answer.intents,
+        "confidence": answer.confidence,
+        "ranking": [entry._asdict() for entry in answer.ranking],
+        "truncated": answer.truncated,
+    }
+    if nearest is not None:
+        fields["nearest"] = [neighbour._asdict() for neighbour in nearest]
+    return json.dumps(fields)
+
+
+def _as_text(answer: Prediction, nearest: list[Neighbour] | None) -> str:
+    if answer.truncated:
+        say("Warning: the utterance is longer than the encoder reads, and was cut")
+    lines = [f"{_label(answer.intents)}\t{answer.confidence:.2f}"]
+    if nearest is not None:
+        lines += [
+            f"  score {score:.2f}  {name}" for name, score in answer.ranking[:EXPLAINED_SCORES]
+        ]
+        lines += [
+            f"  like  {near.similarity:.2f}  {near.text!r}: {_label(near.intents)}"
+            for near in nearest
+        ]
+    return "\n".join(lines)
+
+
+def _label(intents: list[str]) -> str:
+    return " + ".join(intents) or NO_INTENT

@@ -1,0 +1,182 @@
+"""The public verbs."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, cast
+
+from edge_cll.answering import answer, neighbours
+from edge_cll.encoder import Progress
+from edge_cll.errors import EdgeCllWarning, InputError, StoreNotFoundError
+from edge_cll.examples import Example, Intents, check_text, intent_names, make_example, one_or_many
+from edge_cll.formats.reading import PathLike, as_path, read_examples
+from edge_cll.founding import foundation
+from edge_cll.network.folder import DEFAULT
+from edge_cll.replica import Replica
+from edge_cll.results import Intent, Learned, Neighbour, Prediction
+from edge_cll.state import Base
+from edge_cll.teaching import Lesson, encode_examples, teach
+
+DEFAULT_MEMORY = 500
+
+
+class Learner:
+    """An intent classifier and its store. A call that returns has been saved.
+
+    `path` is the store's file, which is created unless `create` is false; with no path the learner
+    lives in memory. `memory` (how many examples are kept as text) and `encoder` (a folder or a hub
+    name) apply when the store is created. Threads may share a learner, and processes a store.
+    """
+
+    _created_by_first_lesson = False
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        memory: int | None = None,
+        encoder: PathLike | None = None,
+        create: bool = True,
+    ) -> None:
+        if memory is not None and not _is_number(memory, Integral, 1, 1_000_000):
+            raise InputError(f"memory must be a whole number from 1 to 1,000,000, not {memory!r}")
+        if encoder is not None:
+            as_path(encoder)
+            encoder = os.fspath(encoder)
+        store = None if path is None else as_path(path).absolute()
+        self._replica = Replica(store)
+        try:
+            if snapshot := self._replica.open():
+                _warn(_ignored_settings(snapshot.base, memory, encoder))
+            elif store and not create:
+                raise StoreNotFoundError(
+                    f"there is no store at {store}; teach an intent first, or check the path"
+                )
+            else:
+                self._replica.found(foundation(encoder or DEFAULT), int(memory or DEFAULT_MEMORY))
+                if not self._created_by_first_lesson:
+                    self._teach([])
+        except BaseException:
+            self.close()
+            raise
+
+    def learn(self, intent: Intents, texts: str | Iterable[str]) -> Learned:
+        """Teach sentences of one intent, of a list of intents, or (with None) of no intent."""
+        names = intent_names(intent)
+        return self.learn_many((text, names) for text in one_or_many(texts))
+
+    def learn_many(
+        self, rows: Iterable[tuple[str, Intents] | Example], *, progress: Progress | None = None
+    ) -> Learned:
+        """Teach `(text, intent)` pairs: all of them or, on an error, none.
+
+        `progress(done, total)` is called as the rows are encoded.
+        """
+        examples = [_as_example(row) for row in one_or_many(rows)]
+        if not examples:
+            raise InputError("there are no examples to learn; give at least one sentence")
+        lesson = self._teach(examples, progress)
+        _warn(lesson.warnings)
+        return lesson.learned
+
+    def learn_from(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        intent: Intents = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> Learned:
+        """Teach files of JSON lines or, with `intent` (`[]` for no intent), of plain lines."""
+        names = None if intent is None else intent_names(intent)
+        files = (read_examples(path, names, encoding) for path in one_or_many(paths))
+        return self.learn_many(example for file in files for example in file)
+
+    def predict(
+        self, text: str, *, threshold: float | None = None, only: Intents = None
+    ) -> Prediction:
+        """Answer one utterance.
+
+        An intent is chosen only if its score reaches `threshold`; 0 turns rejection off. `only`
+        names the intents to choose from.
+        """
+        return self.predict_many([text], threshold=threshold, only=only)[0]
+
+    def predict_many(
+        self, texts: Iterable[str], *, threshold: float | None = None, only: Intents = None
+    ) -> list[Prediction]:
+        """Answer each utterance exactly as `predict` would."""
+        if threshold is not None and not _is_number(threshold, Real, 0, 1):
+            raise InputError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
+        checked = [check_text(text) for text in one_or_many(texts)]
+        names = None if only is None else intent_names(only)
+        snapshot = self._replica.current()
+        return answer(snapshot.encoder, snapshot.knowledge, checked, threshold, names)
+
+    def explain(self, text: str) -> list[Neighbour]:
+        """The three stored examples most like `text`, nearest first."""
+        snapshot = self._replica.current()
+        return neighbours(snapshot.encoder, snapshot.knowledge, check_text(text))
+
+    def intents(self) -> list[Intent]:
+        """The intents, by name."""
+        knowledge = self._replica.current().knowledge
+        stored = Counter(name for row in knowledge.stored for name in row.example.intents)
+        return [
+            Intent(name, count, stored[name]) for name, count in sorted(knowledge.taught.items())
+        ]
+
+    def examples(self) -> list[Example]:
+        """The stored examples, oldest first. `learn_many` takes them as they are."""
+        return [
+            replace(row.example, origin=None) for row in self._replica.current().knowledge.stored
+        ]
+
+    def close(self) -> None:
+        self._replica.close()
+
+    def __enter__(self) -> "Learner":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _teach(self, examples: Sequence[Example], progress: Progress | None = None) -> Lesson:
+        # Encoding is the slow part, so it happens before the store is locked.
+        start = self._replica.current()
+        batch = encode_examples(start.encoder, examples, progress)
+        return self._replica.change(
+            start.base, lambda now: teach(now.encoder, now.base, now.knowledge, batch)
+        )
+
+
+def _as_example(row: Any) -> Example:
+    if isinstance(row, Example):
+        return make_example(row.text, row.intents, row.correction, row.origin)
+    if not isinstance(row, tuple | list) or len(row) != 2:
+        raise InputError(f"each row must be a (text, intent) pair, not {repr(row)[:60]}")
+    return make_example(*row)
+
+
+def _is_number(value: Any, kind: type, least: float, most: float) -> bool:
+    return (
+        isinstance(value, kind)
+        and not isinstance(value, bool)
+        and least <= cast(Any, value) <= most
+    )
+
+
+def _ignored_settings(base: Base, memory: int | None, encoder: str | None) -> list[str]:
+    settings = (("memory", memory, base.memory), ("encoder", encoder, base.encoder))
+    return [
+        f"the store keeps its {name} ({kept}): {asked} would apply only to a new store"
+        for name, asked, kept in settings
+        if asked not in (None, kept)
+    ]
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, EdgeCllWarning, stacklevel=3)

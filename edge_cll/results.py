@@ -1,0 +1,57 @@
+"""What a `Learner` returns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Ranked(NamedTuple):
+    """`score` runs from 0 to 1 for this intent alone; scores need not add up to 1."""
+
+    intent: str
+    score: float
+
+
+class Neighbour(NamedTuple):
+    """A stored example and its cosine to a query."""
+
+    text: str
+    intents: list[str]
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """An answer. `truncated` says that the text was cut at the encoder's length."""
+
+    text: str
+    intents: list[str]
+    ranking: list[Ranked] = field(repr=False)
+    truncated: bool = False
+
+    @property
+    def intent(self) -> str | None:
+        """The best of the chosen intents, or None for no intent."""
+        return self.intents[0] if self.intents else None
+
+    @property
+    def confidence(self) -> float:
+        """The best score, whether or not its intent was chosen."""
+        return self.ranking[0].score if self.ranking else 0.0
+
+
+@dataclass(frozen=True)
+class Learned:
+    """How many of a call's examples were new, changed a stored one, or changed nothing."""
+
+    added: int
+    changed: int
+    unchanged: int
+
+
+@dataclass(frozen=True)
+class Intent:
+    """`taught` counts the examples ever taught, and `stored` those now in memory."""
+
+    name: str
+    taught: int
+    stored: int

@@ -1,0 +1,1 @@
+"""Lifelong learning in a fixed memory, in numpy (SCN, Liu et al. 2023)."""

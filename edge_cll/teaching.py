@@ -1,0 +1,69 @@
+"""One lesson, from encoded examples to the knowledge that results. It touches no store."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from edge_cll.dckpn.anchors import anchor_budget, sentence_anchors
+from edge_cll.dckpn.augmentation import name_words
+from edge_cll.dckpn.readout import solve
+from edge_cll.dckpn.settings import DEFAULT, Settings
+from edge_cll.encoder import Encoder, Progress
+from edge_cll.errors import InputError
+from edge_cll.examples import Example, located, quoted
+from edge_cll.labelling import merge
+from edge_cll.results import Learned
+from edge_cll.scn.memory import condense, retain
+from edge_cll.state import Base, Encoded, Knowledge
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`knowledge` is the very object that went in, if the examples changed nothing."""
+
+    knowledge: Knowledge
+    learned: Learned
+    warnings: list[str]
+
+
+def encode_examples(
+    encoder: Encoder, examples: Sequence[Example], progress: Progress | None = None
+) -> list[Encoded]:
+    sentences = []
+    for example in examples:
+        tokens = encoder.tokenize(example.text)
+        if not tokens.known:
+            with located(example.origin):
+                raise InputError(
+                    f"the encoder knows no word of {quoted(example.text)}; for other languages, "
+                    "create a store with a multilingual --encoder"
+                )
+        sentences.append(tokens.ids)
+    vectors = encoder.encode(sentences, progress)
+    return [Encoded(*row) for row in zip(examples, sentences, vectors, strict=True)]
+
+
+def teach(
+    encoder: Encoder,
+    base: Base,
+    knowledge: Knowledge,
+    batch: Sequence[Encoded],
+    settings: Settings = DEFAULT,
+) -> Lesson:
+    merged = merge(knowledge, batch)
+    if not merged.new:
+        return Lesson(knowledge, merged.learned, merged.warnings)
+    taught = merged.taught
+    stored, leaving, warnings = retain(merged.old, merged.new, taught, base.memory)
+    names = [row for row in knowledge.names if row.example.intents[0] in taught]
+    names += _encode_names(encoder, (name for name in taught if name not in knowledge.taught))
+    result = Knowledge(taught, tuple(stored), names=tuple(names))
+    room = anchor_budget(base.memory) - len(sentence_anchors(result, settings))
+    result = replace(result, centroids=tuple(condense(knowledge.centroids, leaving, taught, room)))
+    result = replace(result, readout=vars(solve(result, base.background, settings)))
+    return Lesson(result, merged.learned, merged.warnings + warnings)
+
+
+def _encode_names(encoder: Encoder, names: Iterable[str]) -> list[Encoded]:
+    """A name that the encoder cannot read is no evidence, and is left out."""
+    worded = (Example(name_words(name), (name,)) for name in names)
+    return encode_examples(encoder, [name for name in worded if encoder.tokenize(name.text).known])

@@ -1,0 +1,1 @@
+"""Benchmarks on public data. Run `python -m device_tests.benchmarks --help` in a clone."""

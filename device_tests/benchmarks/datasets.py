@@ -1,0 +1,87 @@
+"""Readers of the public sets, each in its own folder as docs/benchmarks.md lays them out."""
+
+import csv
+import json
+import random
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+VALIDATION_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows are (text, intent). `outside` holds queries that belong to no intent."""
+
+    train: list
+    queries: list
+    outside: list = field(default_factory=list)
+
+
+def clinc150(data, split):
+    parts = json.loads((data / "clinc150/data/data_full.json").read_bytes())
+    outside = parts["oos_test"] if split == "test" else parts["oos_val"] + parts["oos_train"]
+    queries = parts["test" if split == "test" else "val"]
+    return Dataset(
+        [tuple(row) for row in parts["train"]],
+        [tuple(row) for row in queries],
+        [text for text, _ in outside],
+    )
+
+
+def banking77(data, split):
+    def read(name):
+        rows = _table(data / "banking77/banking_data" / name)
+        return [(row["text"], row["category"]) for row in rows]
+
+    return _without_validation_split(read("train.csv"), read("test.csv"), split)
+
+
+def hwu64(data, split):
+    root = data / "liu57/CrossValidation/autoGeneFromRealAnno/autoGene_2018_03_22-13_01_25_169"
+
+    def read(folder):
+        paths = sorted((root / "CrossValidation/KFold_1" / folder).glob("*.csv"))
+        if not paths:
+            raise FileNotFoundError(2, "No such file or directory", str(root))
+        rows = [row for path in paths for row in _table(path, delimiter=";")]
+        labelled = [(row["answer_from_anno"], f"{row['scenario']}_{row['intent']}") for row in rows]
+        return [row for row in labelled if row[0].strip()]
+
+    return _without_validation_split(read("trainset"), read("testset/csv"), split)
+
+
+SINGLE_INTENT = {"CLINC150": clinc150, "Banking77": banking77, "HWU64": hwu64}
+
+
+def by_intent(rows):
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[1]].append(row)
+    return dict(sorted(groups.items()))
+
+
+def few_shot(rows, shots, seed):
+    """`shots` random rows of each intent."""
+    rng = random.Random(seed)
+    groups = by_intent(rows).values()
+    return [row for group in groups for row in rng.sample(group, min(shots, len(group)))]
+
+
+def _without_validation_split(train, test, split):
+    """Where the publisher gives no validation split, one is set aside from the training rows."""
+    if split == "test":
+        return Dataset(train, test)
+    rng = random.Random(0)
+    kept, held = [], []
+    for group in by_intent(train).values():
+        rng.shuffle(group)
+        count = min(VALIDATION_ROWS, len(group) // 2)
+        held += group[:count]
+        kept += group[count:]
+    return Dataset(kept, held)
+
+
+def _table(path, **options):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, **options))

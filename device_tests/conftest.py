@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from device_tests.tiny import write_encoder
+from edge_cll import Learner
+from edge_cll.cli import main
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "docs" / "examples.jsonl"
+
+
+@pytest.fixture(autouse=True)
+def store(tmp_path, monkeypatch):
+    """The path that commands use, so that no test touches the user's own store."""
+    path = tmp_path / "store.db"
+    monkeypatch.setenv("EDGE_CLL_STORE", str(path))
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a small encoder with random weights."""
+    return str(write_encoder(tmp_path_factory.mktemp("tiny")))
+
+
+@pytest.fixture
+def learner(store, tiny):
+    with Learner(store, encoder=tiny) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def home():
+    """The shipped encoder, taught the example file. Tests only ask it."""
+    with Learner() as taught:
+        taught.learn_from(EXAMPLES)
+        yield taught
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, stdin=None):
+        words = [str(argument) for argument in arguments]
+        return CliRunner().invoke(main, words, stdin, catch_exceptions=False, prog_name="edge-cll")
+
+    return run

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+import torch
+from transformers import AutoModel, ElectraConfig, ElectraForPreTraining
+
+from device_tests.tiny import VOCABULARY, rows, write_encoder, write_tokenizer
+from edge_cll import InputError, Learner
+from edge_cll.training import distill as training
+from edge_cll.training.device import choose_device
+
+SENTENCES = [text for text, _ in rows(range(20), 10)]
+cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (tmp_path / "corpus.txt").write_text("\n".join(SENTENCES))
+    return tmp_path / "corpus.txt"
+
+
+@pytest.fixture(scope="module")
+def electra(tmp_path_factory):
+    """A checkpoint laid out as Google's: a discriminator with a vocab.txt."""
+    folder = tmp_path_factory.mktemp("electra")
+    torch.manual_seed(0)
+    sizes = {"embedding_size": 16, "hidden_size": 32, "intermediate_size": 64}
+    config = ElectraConfig(vocab_size=len(VOCABULARY), num_hidden_layers=2, **sizes)
+    ElectraForPreTraining(config).save_pretrained(folder)
+    write_tokenizer(folder)
+    (folder / "tokenizer.json").unlink()
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("shape", "sizes"), [("6x384", (6, 384, 12, 1536, 128)), ("12x256", (12, 256, 4, 1024, 128))]
+)
+def test_a_student_of_each_shape_starts_near_its_teacher(cli, corpus, tmp_path, shape, sizes):
+    teacher = write_encoder(tmp_path / "teacher", width=384, layers=2, inner=1536)
+    output = tmp_path / "student"
+    options = ("--teacher", teacher, "--shape", shape, "--minutes", 0, "--json")
+    assert json.loads(cli("distill", corpus, "--output", output, *options).stdout)["cosine"] > 0.9
+    body = AutoModel.from_pretrained(output)
+    names = ("num_hidden_layers", "hidden_size", "num_attention_heads", "intermediate_size")
+    assert type(body).__name__ == "ElectraModel"
+    assert tuple(getattr(body.config, name) for name in (*names, "embedding_size")) == sizes
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
+def test_an_interrupted_run_from_a_checkpoint_resumes_and_improves(
+    tiny, electra, tmp_path, device, monkeypatch
+):
+    # Each reading of the clock is a second later, so a step takes a second on any machine.
+    clock = iter(range(10**6))
+    monkeypatch.setattr(training, "monotonic", lambda: next(clock))
+    recipe = training.Recipe(tiny, init=electra)
+
+    def run(name, minutes, report=lambda message: None):
+        return training.distill(SENTENCES, tmp_path / name, recipe, minutes, device, report)
+
+    def interrupt(message):
+        if message.startswith(" 50%"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed", 2, interrupt)
+    said = []
+    resumed, whole = run("resumed", 2, said.append), run("whole", 2)
+    assert "Resuming after 1.0 minutes" in said[1]
+    assert resumed.steps == whole.steps == 120
+    assert resumed.cosine == pytest.approx(whole.cosine, abs=1e-5 if device == "cpu" else 1e-2)
+    assert resumed.cosine > run("untrained", 0).cosine + 0.01
+
+    answers = []
+    for folder in (tmp_path / "resumed", tmp_path / "resumed" / "int8"):
+        learner = Learner(encoder=folder)
+        learner.learn_many(rows(range(3), 5))
+        answers.append(learner.predict(rows([1], 1, seed=9)[0][0]))
+    assert answers[0] == answers[1]
+    assert answers[0].confidence > 0
+
+
+def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tmp_path):
+    def refusal(*options, text=corpus):
+        result = cli("distill", text, "--teacher", tiny, "--minutes", 0, *options)
+        assert result.exit_code == 1
+        return result.stderr.splitlines()[-1]
+
+    output = ("--output", tmp_path / "student")
+    (tmp_path / "few.txt").write_text("one\ntwo\n")
+    assert "at least 20" in refusal(*output, text=tmp_path / "few.txt")
+    assert "add --init" in refusal(*output)
+    assert "is bert" in refusal(*output, "--init", tiny)
+    assert "holds no checkpoint" in refusal("--output", tmp_path)
+    cli("distill", corpus, "--teacher", tiny, "--minutes", 0, "--init", electra, *output)
+    assert "other text or settings" in refusal(*output, "--init", electra, "--seed", 1)
+
+
+def test_without_a_gpu_auto_falls_back_and_cuda_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="no CUDA GPU"):
+        choose_device("cuda")

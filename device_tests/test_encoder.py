@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from device_tests.tiny import write_encoder
+from edge_cll import EncoderError, Learner
+from edge_cll.arrays import unit
+from edge_cll.encoder import Encoder
+from edge_cll.network.folder import read_encoder
+from edge_cll.network.graph import encoder_model
+from edge_cll.network.weights import dequantise, quantise
+from edge_cll.training.checkpoints import load_model
+
+TEXTS = [
+    "turn on the lights",
+    "hi",
+    "what will the weather be like in Edinburgh on Friday afternoon, and should I take a coat?",
+    "turn off the heating",
+]
+
+
+def encode(name, texts=TEXTS):
+    encoder = Encoder(read_encoder(str(name)))
+    return encoder.encode([encoder.tokenize(text).ids for text in texts])
+
+
+def encode_in_torch(name):
+    model = load_model(str(name))
+    with torch.no_grad():
+        return unit(model(model.batch(TEXTS))[1].numpy())
+
+
+def test_the_int8_graph_agrees_with_transformers(tiny):
+    assert (encode(tiny) * encode_in_torch(tiny)).sum(axis=1).min() > 0.9995
+
+
+def test_training_starts_from_the_weights_that_inference_runs():
+    assert (encode("default") * encode_in_torch("default")).sum(axis=1).min() > 0.995
+
+
+def test_the_shipped_encoder_is_an_electra_of_at_most_15m_parameters():
+    model = load_model("default")
+    assert type(model.body).__name__ == "ElectraModel"
+    assert sum(weight.numel() for weight in model.parameters()) <= 15_000_000
+
+
+def test_the_graph_is_valid_onnx(tiny):
+    onnx.checker.check_model(onnx.load_from_string(encoder_model(read_encoder(tiny))))
+
+
+def test_a_vector_does_not_depend_on_padding_or_batch_mates():
+    weights = read_encoder("default")
+    rows = [Encoder(weights).tokenize(text).ids for text in TEXTS]
+    ids = np.array([[*row, *[0] * (50 - len(row))] for row in rows])
+    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
+    [states] = onnxruntime.InferenceSession(encoder_model(weights)).run(None, feed)
+    padded = unit((states * (ids > 0)[..., None]).sum(axis=1))
+    alone = np.concatenate([encode("default", [text]) for text in TEXTS])
+    np.testing.assert_allclose(padded, alone, atol=1e-5)
+
+
+def test_neighbouring_int8_weights_cannot_saturate_sixteen_bits():
+    matrix = np.random.default_rng(0).normal(size=(20, 33)).astype(np.float32)
+    matrix[0], matrix[1] = 1, 0
+    rounded = quantise({"w": matrix}, {"w": np.linspace(0.8, 1, 33, dtype=np.float32)})
+    wide = rounded["w"].astype(int)
+    assert 255 * np.abs(wide[:, :-1:2] + wide[:, 1::2]).max() <= 32767
+    np.testing.assert_allclose(dequantise(rounded)["w"], matrix, atol=0.04)
+
+
+def test_cls_pooling_is_followed(tmp_path, tiny):
+    folder = write_encoder(tmp_path / "cls")
+    (folder / "1_Pooling").mkdir()
+    modes = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(modes))
+    assert (encode(folder) * encode_in_torch(folder)).sum(axis=1).min() > 0.999
+    assert (encode(folder) * encode(tiny)).sum(axis=1).max() < 0.9
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precision_weights_under_a_task_prefix_are_read(tmp_path, tiny, dtype):
+    folder = write_encoder(tmp_path / "half")
+    tensors = load_file(folder / "model.safetensors")
+    renamed = {f"bert.{name}": tensor.to(dtype) for name, tensor in tensors.items()}
+    save_file(renamed | {"classifier.weight": torch.ones(2, 48)}, folder / "model.safetensors")
+    (folder / "tokenizer.json").unlink()
+    assert (encode(folder) * encode(tiny)).sum(axis=1).min() > 0.999
+
+
+def test_case_and_spacing_do_not_matter_under_a_cased_encoder(tmp_path):
+    encoder = Encoder(read_encoder(str(write_encoder(tmp_path / "cased", lowercase=False))))
+    assert encoder.tokenize(" Licht  AN").ids == encoder.tokenize("licht an").ids
+
+
+def test_a_typed_special_token_is_plain_text(tiny):
+    encoder = Encoder(read_encoder(tiny))
+    assert encoder.tokenize("a [SEP] b").ids == encoder.tokenize("a [ sep ] b").ids
+
+
+def test_an_encoder_that_cannot_be_used_is_refused_with_the_cause(tmp_path, store, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cut = write_encoder(tmp_path / "cut")
+    (cut / "model.safetensors").write_bytes((cut / "model.safetensors").read_bytes()[:5000])
+    causes = {
+        write_encoder(tmp_path / "other", model_type="mpnet"): "model_type mpnet",
+        write_encoder(tmp_path / "deep", num_hidden_layers=3): "encoder.layer.1",
+        cut: "cannot read the encoder",
+        tmp_path: "config.json",
+        "cut/mistyped": "no encoder folder",
+        "all-MiniLM-L6-v2": "hub name with its owner",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(EncoderError, match=cause):
+            Learner(store, encoder=name)
+    assert not store.exists()

@@ -5,19 +5,21 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from edge_cll.arrays import Array
+from edge_cll.dckpn.clauses import read_queries
 from edge_cll.dckpn.decision import Decision, decide
 from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
 from edge_cll.examples import quoted
 from edge_cll.results import Neighbour, Prediction, Ranked
-from edge_cll.state import Knowledge
+from edge_cll.state import Base, Knowledge
 
 NEIGHBOURS = 3
 
 
 def answer(
     encoder: Encoder,
+    base: Base,
     knowledge: Knowledge,
     texts: Sequence[str],
     threshold: float | None,
@@ -25,38 +27,33 @@ def answer(
 ) -> list[Prediction]:
     names = list(knowledge.taught)
     allowed = _columns(names, only)
-    queries = [encoder.tokenize(text) for text in texts]
-    if not len(allowed):
-        return [
-            Prediction(text, [], [], q.truncated) for text, q in zip(texts, queries, strict=True)
-        ]
-    readout = Readout(**knowledge.readout)
-    threshold = float(readout.threshold if threshold is None else threshold)
-    vectors = encoder.encode([query.ids for query in queries])
+    tokens = [encoder.tokenize(text) for text in texts]
+    decisions = [Decision(np.zeros(len(names)), allowed, 0)] * len(texts)
+    if len(allowed):
+        readout = Readout.from_arrays(knowledge.readout)
+        least = float(readout.threshold if threshold is None else threshold)
+        # One query at a time: a product of matrices would round differently for each size of batch.
+        for row, query in read_queries(encoder, [each.ids for each in tokens], base.separators):
+            if tokens[row].known:
+                decisions[row] = decide(readout, base.counter, query, least, allowed)
     answers = []
-    # One query at a time: a product of matrices would round differently for each size of batch.
-    for text, query, vector in zip(texts, queries, vectors, strict=True):
-        if query.known:
-            decision = decide(readout, query.ids, vector, threshold, allowed)
-        else:
-            decision = Decision(np.zeros(len(names)), allowed, 0)
+    for text, read, decision in zip(texts, tokens, decisions, strict=True):
         ranked = [names[column] for column in decision.order.tolist()]
         ranking = list(map(Ranked, ranked, decision.scores[decision.order].tolist()))
-        answers.append(Prediction(text, ranked[: decision.count], ranking, query.truncated))
+        answers.append(Prediction(text, ranked[: decision.count], ranking, read.truncated))
     return answers
 
 
 def neighbours(encoder: Encoder, knowledge: Knowledge, text: str) -> list[Neighbour]:
     query = encoder.tokenize(text)
-    if not (query.known and knowledge.stored):
+    if not query.known:
         return []
-    cosines = Readout(**knowledge.readout).examples @ encoder.encode([query.ids])[0]
-    nearest = [
-        (knowledge.stored[row].example, cosines[row]) for row in np.argsort(-cosines)[:NEIGHBOURS]
-    ]
-    return [
-        Neighbour(row.text, list(row.intents), min(1.0, float(cosine))) for row, cosine in nearest
-    ]
+    [vector] = encoder.encode([query.ids])
+    found = (
+        Neighbour(row.example.text, list(row.example.intents), min(1.0, float(row.vector @ vector)))
+        for row in knowledge.stored
+    )
+    return sorted(found, key=lambda neighbour: -neighbour.similarity)[:NEIGHBOURS]
 
 
 def _columns(names: list[str], only: Collection[str] | None) -> Array:

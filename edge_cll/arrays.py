@@ -1,5 +1,6 @@
-"""The array type, and the one operation that every layer of the package needs."""
+"""The array type, and small operations that several parts of the package need."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,43 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def half_lengths(vectors: Array) -> Array:
+    """Half of each row's squared length."""
+    halves: Array = np.square(vectors).sum(axis=-1) / 2
+    return halves
+
+
 def unit(vectors: Array) -> Array:
     """Scale each row to length one."""
     scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled
+
+
+def squared_distances(left: Array, right: Array) -> Array:
+    """[n, m] between rows [n, d] and [m, d]."""
+    halves = half_lengths(left)[:, None] + half_lengths(right) - left @ right.T
+    distances: Array = 2 * np.maximum(halves, 0)
+    return distances
+
+
+def flatten(parts: object, prefix: str = "") -> dict[str, Array]:
+    """The arrays of nested dataclasses, under dotted names."""
+    arrays = {}
+    for name, part in vars(parts).items():
+        if isinstance(part, np.ndarray):
+            arrays[prefix + name] = part
+        elif part is not None:
+            arrays.update(flatten(part, f"{prefix}{name}."))
+    return arrays
+
+
+def nest(arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """Arrays with dotted names, as nested dictionaries."""
+    root: dict[str, Any] = {}
+    for name, array in arrays.items():
+        *path, leaf = name.split(".")
+        branch = root
+        for step in path:
+            branch = branch.setdefault(step, {})
+        branch[leaf] = array
+    return root

@@ -35,7 +35,7 @@ class Encoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.architecture.max_tokens)
         self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text like any other.
-        self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
+        self.unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
         self._session = start_session(encoder_model(weights))
 
     def tokenize(self, text: str) -> Tokens:
@@ -44,7 +44,7 @@ class Encoder:
         words = (
             i for i, special in zip(ids, encoding.special_tokens_mask, strict=True) if not special
         )
-        return Tokens(ids, not self._unknown.issuperset(words), bool(encoding.overflowing))
+        return Tokens(ids, not self.unknown.issuperset(words), bool(encoding.overflowing))
 
     def encode(self, sentences: Sequence[Ids], progress: Progress | None = None) -> Array:
         """Unit vectors [sentences, size]."""

@@ -13,14 +13,12 @@ from edge_cll.encoder import Progress
 from edge_cll.errors import EdgeCllWarning, InputError, StoreNotFoundError
 from edge_cll.examples import Example, Intents, check_text, intent_names, make_example, one_or_many
 from edge_cll.formats.reading import PathLike, as_path, read_examples
-from edge_cll.founding import foundation
+from edge_cll.founding import DEFAULT_MEMORY, foundation
 from edge_cll.network.folder import DEFAULT
 from edge_cll.replica import Replica
 from edge_cll.results import Intent, Learned, Neighbour, Prediction
 from edge_cll.state import Base
 from edge_cll.teaching import Lesson, encode_examples, teach
-
-DEFAULT_MEMORY = 500
 
 
 class Learner:
@@ -113,7 +111,9 @@ class Learner:
         checked = [check_text(text) for text in one_or_many(texts)]
         names = None if only is None else intent_names(only)
         snapshot = self._replica.current()
-        return answer(snapshot.encoder, snapshot.knowledge, checked, threshold, names)
+        return answer(
+            snapshot.encoder, snapshot.base, snapshot.knowledge, checked, threshold, names
+        )
 
     def explain(self, text: str) -> list[Neighbour]:
         """The three stored examples most like `text`, nearest first."""

@@ -39,7 +39,9 @@ class Replica:
 
     def found(self, parts: Foundation, memory: int) -> None:
         """Start as an empty learner. The first `change` creates its store."""
-        self._snapshot = Snapshot(None, parts.base(memory), Knowledge(), parts.encoder)
+        self._snapshot = Snapshot(
+            None, replace(parts.base, memory=memory), Knowledge(), parts.encoder
+        )
         self._unsaved = parts.weights
 
     def current(self) -> Snapshot:

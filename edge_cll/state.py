@@ -31,13 +31,16 @@ class Centroid:
 class Base:
     """What is fixed when a store is created, but for the encoder's weights.
 
-    `identity` is a digest of those weights. `background` holds sentences that are no intent.
+    `identity` is a digest of those weights. `background` holds sentences that are no intent,
+    `separators` the tokens that part clauses, and `counter` the count predictor's weights.
     """
 
     identity: str
     encoder: str
     memory: int
     background: tuple[Encoded, ...]
+    separators: Mapping[int, int]
+    counter: Mapping[str, Array]
 
 
 @dataclass(frozen=True)

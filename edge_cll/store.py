@@ -103,6 +103,8 @@ class Store:
             self._set("memory", base.memory)
             self._set("architecture", asdict(weights.architecture))
             self._set("tokenizer", weights.tokenizer)
+            self._set("separators", list(base.separators.items()))
+            self._write_arrays("counter", base.counter)
             self._write_arrays("encoder", weights.arrays)
             self._write_sentences("background", base.background)
 
@@ -127,6 +129,8 @@ class Store:
                 encoder=self._setting("architecture")["name"],
                 memory=self._setting("memory"),
                 background=self._read_sentences("background"),
+                separators=dict(self._setting("separators")),
+                counter=self._read_arrays("counter"),
             )
 
     def read_weights(self) -> EncoderWeights:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from edge_cll.dckpn.anchors import anchor_budget, sentence_anchors
+from edge_cll.dckpn.anchors import centroid_budget, gather
 from edge_cll.dckpn.augmentation import name_words
 from edge_cll.dckpn.readout import solve
 from edge_cll.dckpn.settings import DEFAULT, Settings
@@ -57,9 +57,10 @@ def teach(
     names = [row for row in knowledge.names if row.example.intents[0] in taught]
     names += _encode_names(encoder, (name for name in taught if name not in knowledge.taught))
     result = Knowledge(taught, tuple(stored), names=tuple(names))
-    room = anchor_budget(base.memory) - len(sentence_anchors(result, settings))
+    room = centroid_budget(result, base.memory, settings)
     result = replace(result, centroids=tuple(condense(knowledge.centroids, leaving, taught, room)))
-    result = replace(result, readout=vars(solve(result, base.background, settings)))
+    support = gather(result, base.background, settings, encoder.encode)
+    result = replace(result, readout=solve(result, support, settings).to_arrays())
     return Lesson(result, merged.learned, merged.warnings + warnings)
 
 

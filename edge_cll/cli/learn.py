@@ -9,7 +9,8 @@ import click
 from edge_cll.cli.shell import counted, encoding_option, input_lines, json_option, store_option
 from edge_cll.examples import Example, intent_names, located, make_example
 from edge_cll.formats.reading import read_examples
-from edge_cll.learner import DEFAULT_MEMORY, Learner
+from edge_cll.founding import DEFAULT_MEMORY
+from edge_cll.learner import Learner
 from edge_cll.results import Learned
 
 PROGRESS_FROM = 500
@@ -39,6 +40,12 @@ class _Pupil(Learner):
     help="JSON lines or, with --intent or --none, one sentence a line. Repeats.",
 )
 @encoding_option
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "dckpn"]),
+    expose_value=False,
+    help="How to learn. `auto` is `dckpn`: few-shot adaptation, which leaves the encoder alone.",
+)
 @click.option(
     "--memory",
     type=click.IntRange(min=1),

@@ -3,6 +3,8 @@
 import unicodedata
 
 from edge_cll.arrays import Array, unit
+from edge_cll.network.weights import MAX_TOKENS
+from edge_cll.state import Ids
 
 
 def name_words(name: str) -> str:
@@ -20,9 +22,12 @@ def name_words(name: str) -> str:
     return " ".join("".join(spaced).lower().split())
 
 
-def blend(examples: Array, names: Array, weight: float) -> Array:
-    """Move each example [n, d] towards the name of one of its intents [n, d].
+def append(example: Ids, name: Ids) -> Ids:
+    """`[CLS] example [SEP] name [SEP]`, with the example cut to fit the encoder."""
+    name = (*name[1:-1][: MAX_TOKENS // 2], name[-1])
+    return (*example[:-1][: MAX_TOKENS - len(name) - 1], example[-1], *name)
 
-    The paper encodes the sentence again with the name appended. This needs no second encoding.
-    """
-    return unit(examples + weight * names)
+
+def blend(example: Array, name: Array) -> Array:
+    """The vector halfway between an example's and a name's, which needs no second encoding."""
+    return unit(example + name)

@@ -1,12 +1,21 @@
-"""From a query's vector to its scores and chosen intents."""
+"""From a query to its scores and chosen intents."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from edge_cll.arrays import Array
+from edge_cll.dckpn.clauses import Query
+from edge_cll.dckpn.count import MAX_COUNT, predict_count, rank_features
+from edge_cll.dckpn.evidence import weigh
 from edge_cll.dckpn.readout import Readout
-from edge_cll.state import Ids
+
+# A query this close to a stored example is a repeat of it. The margin is for other CPUs, whose
+# last float bits tip some int8 roundings the other way.
+REPEAT_COSINE = 0.99
+# Intents that share an utterance share its vector, and each scores lower than it would alone.
+SHARED_GAIN = 1.6
 
 
 @dataclass(frozen=True)
@@ -18,11 +27,28 @@ class Decision:
     count: int
 
 
-def decide(readout: Readout, ids: Ids, vector: Array, threshold: float, allowed: Array) -> Decision:
-    """`allowed` holds the columns of the intents to choose from."""
-    evidence = readout.regress(vector[None], [set(ids[1:-1])])[0]
-    scores, most = np.clip(evidence, 0, 1), 1
-    if (taught := readout.repeated(vector)) is not None:
-        scores, most = taught.astype(np.float32), max(1, int(taught[allowed].sum()))
-    order = allowed[np.lexsort((-evidence[allowed], -scores[allowed]))]
-    return Decision(scores, order, int((scores[order[:most]] >= threshold).sum()))
+def decide(
+    readout: Readout, counter: Mapping[str, Array], query: Query, threshold: float, allowed: Array
+) -> Decision:
+    """`counter` is the count predictor, and `allowed` the columns of the intents to choose from."""
+    evidence = weigh(readout, query)
+    ranked = np.argsort(-evidence.combined, kind="stable")
+    order = ranked[np.isin(ranked, allowed)] if len(allowed) < len(ranked) else ranked
+
+    def count_among(columns: Array) -> int:
+        if len(columns) < 2:
+            return 1
+        return predict_count(counter, rank_features(readout, query, evidence, columns[:MAX_COUNT]))
+
+    nearest = evidence.cosines.argmax()
+    if evidence.cosines[nearest] >= REPEAT_COSINE:
+        scores = readout.example_intents[nearest].astype(np.float32)
+        order = order[np.argsort(-scores[order], kind="stable")]
+        count = max(1, int(scores[order].sum()))
+    else:
+        # The gain goes by all the intents, so that leaving some out changes no score.
+        overall = count_among(ranked)
+        scores = np.clip(evidence.combined * (SHARED_GAIN if overall > 1 else 1), 0, 1)
+        count = overall if order is ranked else count_among(order)
+    scores = scores.astype(np.float64)
+    return Decision(scores, order, int((scores[order[:count]] >= threshold).sum()))

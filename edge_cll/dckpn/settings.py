@@ -1,23 +1,53 @@
-"""The settings of the read-out: one default for all data, chosen on validation splits."""
+"""The settings of the few-shot pipeline: the product's default, and the paper's."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Settings:
-    # The kernel is exp(sharpness * (cosine - 1)) + token_weight * (overlap of token bags).
-    sharpness: float = 2.0
-    token_weight: float = 0.15
-    ridge: float = 0.1
-    # How far an augmented example moves towards its intent's name; 0 makes none.
-    name_weight: float = 1.0
-    # An intent taught with more examples than this gains nothing from augmentation.
-    augment_up_to: int = 20
+    """The defaults were chosen on validation splits, once for all data."""
+
+    # `appended` encodes each example again with an intent's name after it (section 3.2), and
+    # `blended` adds the name's vector to the example's.
+    augmentation: Literal["blended", "appended", "none"] = "blended"
+    # An intent taught with more examples than this is not augmented.
+    augment_up_to: float = 20
+    # Whether plain examples and names are anchors beside the augmented ones.
+    plain_anchors: bool = True
     # A centroid of n examples counts as n to this power.
     centroid_power: float = 0.5
     # A background sentence whose cosine to a taught anchor is higher gives way.
     give_way: float = 0.5
-    threshold: float = 0.25
+
+    propagation: Literal["none", "instance", "dual"] = "none"
+    alpha: float = 0.1
+    # The paper's distances are between raw vectors. This is the squared length given to unit ones.
+    scale: float = 10.0
+
+    classifier: Literal["ridge", "prototypes"] = "ridge"
+    # The ridge kernel is exp(sharpness * (cosine - 1)) + token_weight * (overlap of token bags).
+    sharpness: float = 2.0
+    token_weight: float = 0.2
+    ridge: float = 0.2
+    # An intent with fewer examples scores lower on new wording. Its scores are raised in
+    # proportion to 1 + scarcity / sqrt(examples), which is scaled to 1 at five examples.
+    scarcity: float = 2.0
+
+    # An intent's best clause makes up this share of its score, less `rival_weight` times the lead
+    # of the intent that wins that clause.
+    clause_weight: float = 0.6
+    rival_weight: float = 0.5
+    threshold: float = 0.2
 
 
 DEFAULT = Settings()
+PAPER = Settings(
+    augmentation="appended",
+    augment_up_to=float("inf"),
+    plain_anchors=False,
+    propagation="dual",
+    classifier="prototypes",
+    clause_weight=0.0,
+    threshold=0.0,
+)

@@ -1,6 +1,7 @@
 """JSON lines: `text` with `intent` or `intents`, and `correction` where it is one."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,16 @@ _SHAPE = 'write each line as {"text": "...", "intent": "..."}'
 
 
 def read_json_lines(path: Path, encoding: str = "utf-8") -> list[Example]:
-    examples = []
+    return [example for example, _ in read_with_domains(path, encoding)]
+
+
+def read_with_domains(path: Path, encoding: str = "utf-8") -> Iterator[tuple[Example, str]]:
+    """Each example with its `domain`, which is the file if it names none."""
     for origin, line in numbered_lines(path, encoding):
         with located(origin):
-            fields = _fields(_parse(line))
-        examples.append(make_example(*fields, origin=origin))
-    return examples
+            row = _parse(line)
+            fields = _fields(row)
+        yield make_example(*fields, origin=origin), str(row.get("domain") or path)
 
 
 def to_json_line(example: Example) -> str:

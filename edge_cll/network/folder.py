@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from edge_cll.network.weights import MAX_TOKENS, Architecture, EncoderWeights
 
 DEFAULT = "default"
 INT8_FILE = "model.int8.safetensors"
+COUNTER_FILE = "count.safetensors"
 _FLOAT_FILE = "model.safetensors"
 _DTYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
 _BODY = re.compile(r"(?:bert\.|electra\.)?((?:embeddings|embeddings_project|encoder)\..*)")
@@ -48,17 +50,7 @@ def locate(name: str) -> Path:
             f"no encoder folder at {name}; give a folder, or a hub name with its owner, "
             "such as sentence-transformers/all-MiniLM-L6-v2"
         )
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download  # It comes with `tokenizers`.
-
-    try:
-        wanted = ["*.json", "vocab.txt", _FLOAT_FILE, INT8_FILE, f"*Dense/{_FLOAT_FILE}"]
-        return Path(snapshot_download(name, allow_patterns=wanted))
-    except Exception as error:  # The hub's errors have no common base across its versions.
-        raise EncoderError(
-            f"{name} is no folder, and cannot be downloaded ({type(error).__name__}); "
-            "check the name and the connection"
-        ) from error
+    return _download(name)
 
 
 @contextmanager
@@ -101,19 +93,26 @@ def read_encoder(name: str) -> EncoderWeights:
             pooling=read_pooling(folder),
             max_tokens=min(MAX_TOKENS, config["max_position_embeddings"]),
         )
-        tokenizer = _caseless(read_tokenizer(folder)).to_str()
+        tokenizer = read_tokenizer(folder).to_str()
         if (folder / INT8_FILE).exists():
             return EncoderWeights(architecture, tokenizer, read_safetensors(folder / INT8_FILE))
         floats = EncoderWeights(architecture, tokenizer, _read_body(folder) | read_head(folder))
         return calibrated(floats, background_sentences()[::4])
 
 
+def read_counter(name: str) -> dict[str, Array]:
+    """The count predictor that `meta-train` left with an encoder, or else the shipped one."""
+    own = locate(name) / COUNTER_FILE
+    with reading(name):
+        return read_safetensors(own if own.exists() else models_folder() / COUNTER_FILE)
+
+
 def read_tokenizer(folder: Path) -> Tokenizer:
     if (folder / "vocab.txt").exists() and not (folder / "tokenizer.json").exists():
         lowercase = _read_json(folder / "tokenizer_config.json", {}).get("do_lower_case", True)
         made = BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase)
-        return Tokenizer.from_str(made.to_str())
-    return Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        return _caseless(Tokenizer.from_str(made.to_str()))
+    return _caseless(Tokenizer.from_file(str(folder / "tokenizer.json")))
 
 
 def read_pooling(folder: Path) -> str:
@@ -140,11 +139,11 @@ def read_head(folder: Path) -> dict[str, Array]:
 
 
 def read_safetensors(path: Path) -> dict[str, Array]:
-    """Map a file's float and int8 tensors into memory.
+    """A file's float and int8 tensors.
 
     The `safetensors` package is not a core dependency, and its numpy reader lacks bfloat16.
     """
-    data = np.memmap(path, np.uint8, "r").view(np.ndarray)
+    data = np.fromfile(path, np.uint8)
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     arrays = {}
     for name, entry in json.loads(data[8:start].tobytes()).items():
@@ -155,6 +154,28 @@ def read_safetensors(path: Path) -> dict[str, Array]:
                 array = (array.astype(np.uint32) << 16).view(np.float32)
             arrays[name] = array.reshape(entry["shape"])
     return arrays
+
+
+@cache
+def _download(name: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import snapshot_download  # It comes with `tokenizers`.
+
+    try:
+        wanted = [
+            "*.json",
+            "vocab.txt",
+            _FLOAT_FILE,
+            INT8_FILE,
+            COUNTER_FILE,
+            f"*Dense/{_FLOAT_FILE}",
+        ]
+        return Path(snapshot_download(name, allow_patterns=wanted))
+    except Exception as error:  # The hub's errors have no common base across its versions.
+        raise EncoderError(
+            f"{name} is no folder, and cannot be downloaded ({type(error).__name__}); "
+            "check the name and the connection"
+        ) from error
 
 
 def _caseless(tokenizer: Tokenizer) -> Tokenizer:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from edge_cll.arrays import Array
+from edge_cll.arrays import Array, half_lengths
 
 Key = TypeVar("Key")
 _ITERATIONS = 10
@@ -74,6 +74,6 @@ def _spread_centres(vectors: Array, weights: Array, count: int) -> Array:
 
 
 def _nearest(vectors: Array, centres: Array) -> Array:
-    half_lengths = np.square(centres).sum(axis=1) / 2
+    offsets = half_lengths(centres)
     chunks = (vectors[start : start + _CHUNK] for start in range(0, len(vectors), _CHUNK))
-    return np.concatenate([(chunk @ centres.T - half_lengths).argmax(axis=1) for chunk in chunks])
+    return np.concatenate([(chunk @ centres.T - offsets).argmax(axis=1) for chunk in chunks])

@@ -1,0 +1,93 @@
+"""Scores from features: kernel ridge regression, or the paper's prototypes, in one form."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_cll.arrays import Array, half_lengths
+from edge_cll.dckpn.anchors import Support
+from edge_cll.dckpn.settings import Settings
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A weighted sum of Gaussian kernels at A points, and a weight for each of T tokens."""
+
+    points: Array  # [A, d]
+    offsets: Array  # [A]: half of each point's squared length
+    sharpness: Array  # []
+    coefficients: Array  # [A, C]
+    tokens: Array  # [T], ascending
+    token_weights: Array  # [T, C]
+
+    def scores(self, features: Array, bags: Sequence[Collection[int]]) -> Array:
+        """Unbounded scores [n, C] of `features` [n, d] and their sets of tokens."""
+        near = _kernel(features, self.points, self.offsets, float(self.sharpness))
+        scores: Array = near @ self.coefficients
+        for row, bag in zip(scores, bags, strict=True):
+            row += self.token_weights[_positions(self.tokens, bag)].sum(axis=0) * _bag_scale(bag)
+        return scores
+
+
+def fit(support: Support, features: Array, settings: Settings) -> Classifier:
+    """`features` [A, d] are the support's vectors, after any propagation."""
+    if settings.classifier == "prototypes":
+        return _prototypes(support, features, settings)
+    offsets = half_lengths(features)
+    bags, rarity = _bags(support)
+    gram = _kernel(features, features, offsets, settings.sharpness)
+    gram += settings.token_weight * (bags @ bags.T)
+    gram[np.diag_indices_from(gram)] += settings.ridge / support.weights
+    gains = (1 + settings.scarcity / np.sqrt(support.taught)) / (1 + settings.scarcity / 5**0.5)
+    coefficients = np.linalg.solve(gram, support.targets * gains)
+    # The overlap of bags is linear, so it folds into one table of weights.
+    token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)
+    sharpness = np.array(settings.sharpness, np.float32)
+    return Classifier(features, offsets, sharpness, coefficients, support.tokens, token_weights)
+
+
+def class_means(support: Support, features: Array) -> Array:
+    """The prototypes [C, d] of section 3.4."""
+    members = support.targets * support.weights[:, None]
+    means: Array = members.T @ features / np.maximum(members.sum(axis=0), 1e-12)[:, None]
+    return means
+
+
+def _prototypes(support: Support, features: Array, settings: Settings) -> Classifier:
+    """Each score is the numerator of equation 8: exp(-scale * squared distance)."""
+    means = class_means(support, features)
+    each = np.eye(len(means), dtype=np.float32)
+    sharpness = np.array(2 * settings.scale, np.float32)
+    return Classifier(means, half_lengths(means), sharpness, each, support.tokens[:0], each[:0])
+
+
+def _kernel(rows: Array, points: Array, offsets: Array, sharpness: float) -> Array:
+    """exp(-sharpness * squared distance / 2) [n, A], in place since it may be large."""
+    values: Array = rows @ points.T
+    values -= offsets
+    values -= half_lengths(rows)[:, None]
+    values *= sharpness
+    return np.exp(values, out=values)
+
+
+def _bags(support: Support) -> tuple[Array, Array]:
+    """Token bags [A, T], weighted by each token's rarity among the anchors [T]."""
+    bags = np.zeros((len(support.bags), len(support.tokens)), np.float32)
+    for row, bag in zip(bags, support.bags, strict=True):
+        row[_positions(support.tokens, bag)] = _bag_scale(bag)
+    holders = np.maximum(np.count_nonzero(bags, axis=0), 2)
+    rarity = (np.log1p(len(bags) / holders) / np.log1p(len(bags) / 2)).astype(np.float32)
+    return bags * rarity, rarity
+
+
+def _positions(tokens: Array, bag: Collection[int]) -> Array:
+    """Where the members of `bag` stand in the ascending `tokens`."""
+    members = np.array(sorted(bag), np.int64)
+    places = tokens.searchsorted(members)
+    found: Array = places[places < tokens.searchsorted(members, "right")]
+    return found
+
+
+def _bag_scale(bag: Collection[int]) -> float:
+    return float(max(1, len(bag)) ** -0.5)

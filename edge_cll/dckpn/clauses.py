@@ -1,0 +1,83 @@
+"""Cut an utterance at conjunctions and punctuation, so that each clause can be scored too.
+
+A clause's vector is the mean of its tokens' vectors in the whole sentence. That costs no second
+encoding and keeps the context: the "roll" of "play rock and roll" is still about music.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_cll.arrays import Array, unit
+from edge_cll.dckpn.anchors import token_bag
+from edge_cll.encoder import Encoder
+from edge_cll.state import Ids
+
+# Further clauses join the last, so that the exported graph has a fixed shape.
+MAX_CLAUSES = 8
+STOP, CONJUNCTION = 1, 2
+_SEPARATORS = {
+    STOP: list(",;.?!"),
+    CONJUNCTION: [" and", " then", " also", " plus", " but", " &", " und", " y", " et"],
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    """Row 0 is the whole utterance. Its J clauses follow, if it has two or more."""
+
+    vectors: Array  # [1 + J, d]
+    bags: list[frozenset[int]]
+    lengths: Array  # [1 + J], in tokens
+    conjunctions: Array  # [1 + J]: how many the utterance has, and how many precede each clause
+
+
+def find_separators(encoder: Encoder) -> dict[int, int]:
+    """The encoder's tokens that part clauses, each with its kind."""
+    if encoder.architecture.pooling != "mean":  # Its token vectors were not trained to be averaged.
+        return {}
+    plain = len(encoder.tokenize("a").ids)
+    tried = (
+        (encoder.tokenize(f"a{text}").ids, kind)
+        for kind, texts in _SEPARATORS.items()
+        for text in texts
+    )
+    return {
+        ids[-2]: kind
+        for ids, kind in tried
+        if len(ids) == plain + 1 and ids[-2] not in encoder.unknown
+    }
+
+
+def read_query(ids: Ids, states: Array, vector: Array, separators: Mapping[int, int]) -> Query:
+    """`states` [tokens, d] are the vectors of `ids`, and `vector` [d] is the sentence's."""
+    clauses: list[list[int]] = []
+    before: list[int] = []
+    conjunctions, parted = 0, True
+    for position, token in enumerate(ids[1:-1], 1):
+        if token in separators:
+            conjunctions += separators[token] == CONJUNCTION
+            parted = True
+            continue
+        if parted and len(clauses) < MAX_CLAUSES:
+            clauses.append([])
+            before.append(conjunctions)
+        clauses[-1].append(position)
+        parted = False
+    if len(clauses) < 2:
+        clauses, before = [], []
+    return Query(
+        vectors=np.array([vector, *(unit(states[clause].sum(axis=0)) for clause in clauses)]),
+        bags=[token_bag(ids), *(frozenset(ids[at] for at in clause) for clause in clauses)],
+        lengths=np.array([len(ids) - 2, *map(len, clauses)], np.float32),
+        conjunctions=np.array([conjunctions, *before], np.float32),
+    )
+
+
+def read_queries(
+    encoder: Encoder, sentences: Sequence[Ids], separators: Mapping[int, int]
+) -> Iterator[tuple[int, Query]]:
+    """Each sentence's row number and `Query`, in any order."""
+    for row, states in encoder.token_states(sentences):
+        yield row, read_query(sentences[row], states, encoder.pool(states), separators)

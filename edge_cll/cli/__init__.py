@@ -5,13 +5,14 @@ import click
 from edge_cll.cli.distill import distill
 from edge_cll.cli.intents import intents
 from edge_cll.cli.learn import learn
+from edge_cll.cli.meta_train import meta_train
 from edge_cll.cli.predict import predict
 from edge_cll.cli.shell import Program
 
 
 @click.group(
     cls=Program,
-    commands=[learn, predict, intents, distill],
+    commands=[learn, predict, intents, distill, meta_train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="edge-cll")

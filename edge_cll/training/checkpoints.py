@@ -26,7 +26,10 @@ def load_model(name: str) -> SentenceModel:
             arrays = dequantise(layout.read_safetensors(folder / layout.INT8_FILE))
             head = {key: arrays.pop(key) for key in list(arrays) if key.startswith("head.")}
             body = AutoModel.from_config(AutoConfig.from_pretrained(folder))
-            body.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+            tensors = {key: torch.tensor(array) for key, array in arrays.items()}
+            # BERT's pooler is never used, and so is not kept.
+            unused = {key: value for key, value in body.state_dict().items() if "pooler" in key}
+            body.load_state_dict(unused | tensors)
         else:
             body = AutoModel.from_pretrained(folder)
             head = layout.read_head(folder)
@@ -74,12 +77,14 @@ def save_model(model: SentenceModel, folder: Path) -> None:
     )
 
 
-def save_int8(source: Path, target: Path) -> None:
-    """Write the encoder at `source` in the compact form that the package ships."""
-    weights = layout.read_encoder(str(source))
+def save_int8(source: str, target: Path) -> None:
+    """Write the encoder `source` in the compact form that the package ships."""
+    weights = layout.read_encoder(source)
     target.mkdir(exist_ok=True)
-    (target / "config.json").write_bytes((source / "config.json").read_bytes())
+    (target / "config.json").write_bytes((layout.locate(source) / "config.json").read_bytes())
     (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")
+    if (pooling := weights.architecture.pooling) != "mean":
+        _write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
     arrays = {name: torch.tensor(array) for name, array in weights.arrays.items()}
     save_file(arrays, target / layout.INT8_FILE)
 

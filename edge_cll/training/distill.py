@@ -92,7 +92,7 @@ def distill(
     finally:
         run.save(output)
     save_model(student, output)
-    save_int8(output, output / "int8")
+    save_int8(str(output), output / "int8")
     return Outcome(
         parameters=sum(weight.numel() for weight in student.parameters()),
         steps=run.steps,

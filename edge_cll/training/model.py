@@ -1,5 +1,6 @@
 """A sentence encoder in torch: a `transformers` body, pooling and a linear head."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +32,7 @@ class SentenceModel(nn.Module):
     def batch(self, texts: list[str]) -> Batch:
         return self.pad([encoding.ids for encoding in self.tokenizer.encode_batch(texts)])
 
-    def pad(self, rows: list[list[int]]) -> Batch:
+    def pad(self, rows: Sequence[Sequence[int]]) -> Batch:
         lengths = torch.tensor([len(row) for row in rows])
         ids = nn.utils.rnn.pad_sequence(
             [torch.tensor(row) for row in rows], True, self.body.config.pad_token_id or 0
@@ -48,3 +49,13 @@ class SentenceModel(nn.Module):
         if self.pooling == "cls":
             return tokens[:, 0]
         return (tokens * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+def run_layer(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
+    """One transformer layer over `hidden` [batch, tokens, width], padded where `mask` is 0."""
+    bias = (1 - mask[:, None, None, :].to(hidden.dtype)) * torch.finfo(hidden.dtype).min
+    output = layer(hidden, attention_mask=bias.expand(-1, 1, mask.shape[1], -1))
+    result: Tensor = (
+        output[0] if isinstance(output, tuple) else output
+    )  # A tuple in transformers 4.
+    return result

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from transformers import ElectraConfig, ElectraModel
 
 from edge_cll.errors import EncoderError
-from edge_cll.training.model import Batch, SentenceModel
+from edge_cll.training.model import Batch, SentenceModel, run_layer
 
 MAX_PARAMETERS = 15_000_000
 EMBEDDING_SIZE = 128
@@ -86,16 +86,6 @@ def fit_head(student: SentenceModel, teacher: SentenceModel, sample: list[str]) 
     _assign(head, torch.eye(head.out_features, head.in_features), torch.zeros(head.out_features))
     _refit(head, pooled, teacher_pooled)
     student.head = head
-
-
-def run_layer(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
-    """One transformer layer over `hidden` [batch, tokens, width], padded where `mask` is 0."""
-    bias = (1 - mask[:, None, None, :].to(hidden.dtype)) * torch.finfo(hidden.dtype).min
-    output = layer(hidden, attention_mask=bias.expand(-1, 1, mask.shape[1], -1))
-    result: Tensor = (
-        output[0] if isinstance(output, tuple) else output
-    )  # A tuple in transformers 4.
-    return result
 
 
 def _empty_body(teacher: Any, shape: Shape) -> Any:

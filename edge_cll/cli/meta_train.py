@@ -1,0 +1,80 @@
+"""`edge-cll meta-train`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from edge_cll.cli.shell import (
+    counted,
+    device_option,
+    encoding_option,
+    json_option,
+    say,
+    unused_store_option,
+)
+from edge_cll.formats.json_lines import read_with_domains
+
+
+@click.command("meta-train")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
+@click.option("--output", metavar="FOLDER", required=True, type=Path, help="A new folder.")
+@click.option(
+    "--encoder",
+    metavar="NAME_OR_FOLDER",
+    default="default",
+    help="The encoder to start from, in place of the shipped one.",
+)
+@click.option(
+    "--episodes",
+    type=click.IntRange(min=0),
+    default=300,
+    show_default=True,
+    help="For the encoder; 0 leaves it as it is.",
+)
+@click.option(
+    "--count-episodes",
+    type=click.IntRange(min=0),
+    default=1000,
+    show_default=True,
+    help="For the count predictor; with 0 the shipped one serves.",
+)
+@click.option(
+    "--layers",
+    type=click.IntRange(min=1),
+    help="How many top layers train. By default 2 on a CPU, and everything on a GPU.",
+)
+@click.option("--seed", default=0, show_default=True, help="Fixes the episodes.")
+@device_option
+@encoding_option
+@unused_store_option
+@json_option
+def meta_train(
+    files: tuple[Path, ...],
+    output: Path,
+    encoder: str,
+    episodes: int,
+    count_episodes: int,
+    layers: int | None,
+    seed: int,
+    device: str,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Train an encoder and a count predictor on few-shot episodes of labelled JSON lines.
+
+    An episode's intents come from one `domain`, which is the file for rows that name none.
+    It needs the `train` extra.
+
+    \b
+    edge-cll meta-train support.jsonl sales.jsonl --output my-encoder
+    edge-cll learn --encoder my-encoder --store new.db --from examples.jsonl
+    """
+    rows = [row for file in files for row in read_with_domains(file, encoding)]
+    from edge_cll.training import meta
+
+    plan = meta.Plan(encoder, episodes, count_episodes, layers, seed)
+    outcome = meta.meta_train(rows, output, plan, device, say)
+    source = f"{counted(outcome.examples, 'example')} in {counted(outcome.domains, 'domain')}"
+    click.echo(json.dumps(asdict(outcome)) if as_json else f"Wrote {output}, from {source}.")

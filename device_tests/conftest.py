@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -6,9 +7,19 @@ from click.testing import CliRunner
 from device_tests.tiny import write_encoder
 from edge_cll import Learner
 from edge_cll.cli import main
+from edge_cll.store import Store
+from edge_cll.training.device import cuda_problem
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "docs" / "examples.jsonl"
+_NEEDS_GPU = pytest.mark.skipif(cuda_problem() is not None, reason="needs a CUDA GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=_NEEDS_GPU)]
+
+
+def saved(path):
+    """The base and the knowledge in a store's file."""
+    with closing(Store(path)) as store, store.transaction():
+        return store.read_base(), store.read_knowledge()
 
 
 @pytest.fixture(autouse=True)

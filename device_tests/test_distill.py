@@ -4,13 +4,13 @@ import pytest
 import torch
 from transformers import AutoModel, ElectraConfig, ElectraForPreTraining
 
+from device_tests.conftest import DEVICES
 from device_tests.tiny import VOCABULARY, rows, write_encoder, write_tokenizer
 from edge_cll import InputError, Learner
 from edge_cll.training import distill as training
 from edge_cll.training.device import choose_device
 
 SENTENCES = [text for text, _ in rows(range(20), 10)]
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_a_student_of_each_shape_starts_near_its_teacher(cli, corpus, tmp_path, 
     assert tuple(getattr(body.config, name) for name in (*names, "embedding_size")) == sizes
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=cuda)])
+@pytest.mark.parametrize("device", DEVICES)
 def test_an_interrupted_run_from_a_checkpoint_resumes_and_improves(
     tiny, electra, tmp_path, device, monkeypatch
 ):

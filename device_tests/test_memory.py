@@ -1,20 +1,12 @@
 import numpy as np
 import pytest
 
+from device_tests.conftest import saved
 from device_tests.tiny import rows, sentences
 from edge_cll import EdgeCllWarning, InputError, Learner
-from edge_cll.dckpn import anchors, readout
+from edge_cll.dckpn import anchors
 from edge_cll.examples import Example
 from edge_cll.scn.retrospection import fair_shares, k_means, most_central, select
-from edge_cll.store import Store
-
-
-def saved(path):
-    store = Store(path)
-    with store.transaction():
-        found = store.read_base(), store.read_knowledge()
-    store.close()
-    return found
 
 
 def counts(learner):
@@ -45,7 +37,7 @@ def test_neither_the_file_nor_the_anchors_grow_with_what_was_taught(store, tiny)
         sizes.append(store.stat().st_size)
     base, knowledge = saved(store)
     assert len(knowledge.stored) == 40
-    assert len(knowledge.readout["anchors"]) <= 4 * 40 + len(base.background)
+    assert len(knowledge.readout["classifier.points"]) <= 4 * 40 + len(base.background)
     assert max(sizes) < 1.1 * sizes[0]
     weights = sum(centroid.weight for centroid in knowledge.centroids)
     assert weights + 40 == sum(knowledge.taught.values())
@@ -81,20 +73,19 @@ def test_more_intents_than_the_memory_holds_are_refused(tiny):
 
 
 def test_a_very_large_memory_keeps_every_example_but_solves_on_fewer(store, tiny, monkeypatch):
-    for module in (anchors, readout):
-        monkeypatch.setattr(module, "MAX_ANCHORS", 30)
+    monkeypatch.setattr(anchors, "MAX_ANCHORS", 30)
     learner = Learner(store, memory=1000, encoder=tiny)
     taught = rows(range(3), 40)
     learner.learn_many(taught)
     base, knowledge = saved(store)
-    assert len(knowledge.readout["anchors"]) <= 30 + len(base.background)
+    assert len(knowledge.readout["classifier.points"]) <= 30 + len(base.background)
     assert {learner.predict(text).ranking[0] == (name, 1) for text, name in taught} == {True}
 
 
 def test_no_token_of_a_single_example_gets_a_weight(learner, store):
     learner.learn("💡", ["bag dog", "bag sun"])
     _, knowledge = saved(store)
-    assert knowledge.readout["tokens"].tolist() == [knowledge.stored[0].ids[1]]
+    assert knowledge.readout["classifier.tokens"].tolist() == [knowledge.stored[0].ids[1]]
 
 
 def test_fair_shares_spend_the_whole_budget():

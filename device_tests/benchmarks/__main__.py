@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.single_intent import accuracy, rejection
 from device_tests.benchmarks.speed import speed
 from edge_cll import EdgeCllError, EdgeCllWarning
@@ -55,7 +56,31 @@ def add_command(benchmark, summary):
 
 add_command(accuracy, "Five-shot accuracy on CLINC150, Banking77 and HWU64.")
 add_command(rejection, "Out-of-scope rejection on CLINC150, by the number of intents.")
+add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
+
+
+@main.command()
+@data_option
+@click.option("--results", required=True, type=Path, help="Keeps finished runs, to resume from.")
+@click.option("--rotations", default="stanfordlu/data/stanford", help="The episodes, under --data.")
+@click.option("--shots", type=int, multiple=True, default=(1, 5))
+@click.option("--method", "methods", multiple=True, help="Only this row of the table. Repeats.")
+@click.option("--episodes", type=click.IntRange(1), help="A run's cap: 80, or 1,000 on a GPU.")
+@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
+def dckpn(data, results, rotations, shots, methods, episodes, device):
+    """The DCKPN paper's table: top two layers on a CPU, the whole encoder on a GPU."""
+    from device_tests.benchmarks.paper_table import DEFAULT_ROW, METHODS, Table, paper_table
+    from edge_cll.training.device import choose_device
+
+    if unknown := set(methods) - {DEFAULT_ROW, *METHODS}:
+        raise click.UsageError(f"{unknown} is not among {[DEFAULT_ROW, *METHODS]}")
+    results.mkdir(parents=True, exist_ok=True)
+    where = choose_device(device)
+    layers, cap = (2, 80) if where.type == "cpu" else (None, 1000)
+    table = Table(results, where, layers, episodes or cap)
+    print_table(paper_table(data / rotations, shots, methods, table))
+
 
 if __name__ == "__main__":
     main()

@@ -1,0 +1,57 @@
+"""The benchmarks' own readers and sums, on made-up episodes."""
+
+import json
+
+import pytest
+import torch
+
+from device_tests.benchmarks import paper_table
+from device_tests.benchmarks.multi_intent import micro_f1
+from device_tests.benchmarks.multi_intent_sets import read_episodes
+from device_tests.tiny import rows
+from edge_cll.training.checkpoints import load_model
+
+
+def episode(topics):
+    def part(labelled):
+        return {
+            "seq_ins": [text.split() for text, _ in labelled],
+            "labels": [[name] for _, name in labelled],
+        }
+
+    return {"support": part(rows(topics, 1)), "query": part(rows(topics, 2, seed=9))}
+
+
+def test_micro_f1_pools_its_counts():
+    assert micro_f1([["a", "b"], [], ["c"]], [["a"], ["a", "b"], ["c"]]) == pytest.approx(400 / 7)
+
+
+def test_episodes_are_read_with_or_without_the_second_list_level(tmp_path):
+    listed = [episode([0, 1]), episode([2, 3])]
+    (tmp_path / "stanford.json").write_text(json.dumps({"weather": [listed]}))
+    (tmp_path / "toursg.json").write_text(json.dumps({"food": listed[:1], "shopping": listed[1:]}))
+    found = read_episodes(tmp_path / "toursg.json")
+    assert found == read_episodes(tmp_path / "stanford.json")
+    assert [(row.text, *row.intents) for row in found[1].support] == rows([2, 3], 1)
+
+
+def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, monkeypatch, capsys):
+    monkeypatch.setattr(paper_table, "load_model", lambda name: load_model(tiny))
+    folder = tmp_path / "made.0.spt_s_1.q_s_6"
+    folder.mkdir()
+    for start, part in enumerate(("train", "dev", "test")):
+        (folder / f"{part}.json").write_text(
+            json.dumps({part: [episode(range(3 * start, 3 * start + 3))]})
+        )
+
+    def table():
+        runs = paper_table.Table(tmp_path, torch.device("cpu"), layers=1, episodes=2)
+        return list(paper_table.paper_table(tmp_path, [1], (), runs)), capsys.readouterr().err
+
+    (header, *first), said = table()
+    assert header == ("Method", "1-shot test", "1-shot mean")
+    assert {paper_table.DEFAULT_ROW, "DCKPN, inductive", *paper_table.METHODS} <= {
+        row[0] for row in first
+    }
+    assert said.count("Running") == 8
+    assert table() == ([header, *first], "")

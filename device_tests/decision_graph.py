@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from edge_cll.dckpn.anchors import ORDER_MARKS
 from edge_cll.dckpn.clauses import CONJUNCTION, MAX_CLAUSES
 from edge_cll.dckpn.count import MAX_COUNT, NEIGHBOUR_SHARPNESS
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
 from edge_cll.network.graph import Network
-from edge_cll.network.onnx_writer import BOOL, FLOAT
+from edge_cll.network.onnx_writer import BOOL, FLOAT, INT64
 
 FAR = 1e4
 
@@ -117,6 +118,8 @@ def decision_model(weights, base, readout):
     logits = (features.flip() * (np.arange(ranks) > 0)).cumsum(2)
     taken = logits.first_best(2, ranks) @ np.tri(ranks)
 
+    products = ids.op("Unsqueeze", np.array([1])) * (mask.cumsum(2) * mask).op("Cast", to=INT64)
+    cosines *= products.sum(2).op("Mod", np.array(ORDER_MARKS)).equals(readout.example_marks)
     repeat = cosines.max(2) >= REPEAT_COSINE
     taught = cosines.first_best(2, len(readout.examples)) @ readout.example_intents
     gain = (taken.sum(2) >= 2.0).where(SHARED_GAIN, 1.0)

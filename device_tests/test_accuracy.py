@@ -47,6 +47,15 @@ def test_a_name_is_evidence():
     assert learner.predict("get me a taxi").intent == "call-taxi"
 
 
+def test_an_example_with_two_words_swapped_is_no_repeat():
+    learner = Learner()
+    learner.learn("to_checking", "transfer money from savings to checking")
+    learner.learn(
+        "to_savings", [f"{verb} money from checking to savings" for verb in ("move", "send")]
+    )
+    assert learner.predict("transfer money from checking to savings").ranking[1].score > 0.1
+
+
 def test_the_background_gives_way_to_an_intent_that_lies_on_it():
     learner = Learner()
     learner.learn("greet", ["hi", "good morning", "hey, how's it going"])

@@ -121,6 +121,12 @@ def test_a_mistake_gets_one_line_and_neither_creates_nor_changes_a_store(
     assert store.read_bytes() == before
 
 
+def test_a_first_lesson_too_large_for_its_memory_leaves_no_file(cli, tiny, store):
+    result = cli("learn", "--encoder", tiny, "--memory", 2, "--from", EXAMPLES)
+    assert (result.exit_code, store.exists()) == (1, False)
+    assert "--memory 7" in result.stderr
+
+
 @pytest.mark.parametrize("arguments", [["predict", "hello"], ["intents"]])
 def test_only_learn_creates_a_store(cli, store, arguments):
     result = cli(*arguments)

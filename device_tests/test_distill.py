@@ -94,6 +94,8 @@ def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tm
     assert "holds no checkpoint" in refusal("--output", tmp_path)
     cli("distill", corpus, "--teacher", tiny, "--minutes", 0, "--init", electra, *output)
     assert "other text or settings" in refusal(*output, "--init", electra, "--seed", 1)
+    (tmp_path / "student" / "checkpoint.pt").write_text("someone else's")
+    assert "not a checkpoint" in refusal(*output, "--init", electra)
 
 
 def test_without_a_gpu_auto_falls_back_and_cuda_is_an_error(monkeypatch):

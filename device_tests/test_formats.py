@@ -30,6 +30,7 @@ def file(tmp_path):
         CLEAN.replace("\n", "\r"),
         "\n" + CLEAN.replace("\n", "  \n \n"),
         CLEAN.strip(),
+        CLEAN.replace("}", ', "meta": {"ID": 1, "id": 2}}'),
         CLEAN.replace('"text"', '"Text"').replace('"a"', '" a "'),
     ],
 )

@@ -34,7 +34,7 @@ def test_a_repeat_gets_its_taught_intent_against_all_its_neighbours(learner):
     learner.learn(None, rejected)
     answer = learner.predict(f"  {odd.upper()} ")
     assert (answer.intents, answer.confidence) == (["odd"], 1)
-    assert learner.predict(rejected).intents == []
+    assert learner.predict(rejected, threshold=0).intents == []
 
 
 def test_teaching_an_example_again_leaves_the_file_as_it_was(learner, store):
@@ -97,7 +97,7 @@ def test_only_takes_the_other_intents_out_before_choosing(learner):
         assert answer.intent == answer.ranking[0].intent
 
 
-@pytest.mark.parametrize("text", ["", "  \t", "🙂🙂", "\0"])
+@pytest.mark.parametrize("text", ["", "  \t", "🙂🙂", "🙂!", "\0"])
 def test_text_without_a_known_word_is_no_intent(learner, text):
     learner.learn("smile", "smile 🙂🙂")
     answer = learner.predict(text, threshold=0)
@@ -108,6 +108,9 @@ def test_a_long_utterance_is_cut_and_flagged(learner):
     learner.learn("short", "a few words")
     assert learner.predict("word " * 1000).truncated
     assert not learner.predict("word").truncated
+    with pytest.warns(EdgeCllWarning, match="cuts 1 of the examples short") as caught:
+        learner.learn("long", "word " * 1000)
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -120,6 +123,7 @@ def test_a_long_utterance_is_cut_and_flagged(learner):
         (lambda learner: learner.learn(7, "text"), "must be a string"),
         (lambda learner: learner.learn("a", [b"bytes"]), "must be a string"),
         (lambda learner: learner.learn("a", ["fine", "🙂"]), "--encoder"),
+        (lambda learner: learner.learn("a", "开灯。!"), "--encoder"),
         (lambda learner: learner.learn("a", "x" * 10_001), "10,000 characters"),
         (lambda learner: learner.learn("a", "lone \ud800"), "not valid Unicode"),
         (lambda learner: learner.learn(list("abcdefghijklmnopq"), "text"), "limit of 16"),

@@ -66,10 +66,12 @@ def test_settings_for_a_new_store_are_not_ignored_in_silence(learner, store):
         (lambda path: execute(path, "PRAGMA application_id = 0"), "another program's"),
         (lambda path: execute(path, "PRAGMA user_version = 99"), "newer edge-cll"),
         (lambda path: execute(path, "DELETE FROM arrays"), "does not load"),
+        (lambda path: execute(path, "DELETE FROM arrays WHERE name = 'means'"), "does not load"),
         (lambda path: execute(path, "UPDATE arrays SET dtype = 'O'"), "damaged"),
     ],
 )
 def test_a_file_that_is_no_usable_store_is_refused_and_left_alone(learner, store, spoil, cause):
+    learner.learn("kept", "an example")
     learner.close()
     spoil(store)
     before = store.read_bytes()
@@ -104,6 +106,27 @@ def test_an_open_learner_picks_up_what_another_taught(learner, store):
         assert learner.predict(QUERIES[0]).intent == "topic0"
         learner.learn_many(rows([1], 3))
         assert len(other.intents()) == 2
+
+
+def test_no_thread_misses_what_another_learner_has_saved(learner, store):
+    with Learner(store) as reader, ThreadPoolExecutor(4) as pool:
+        for topic in range(5):
+            learner.learn_many(rows([topic], 3))
+            assert set(pool.map(lambda _: len(reader.intents()), range(8))) == {topic + 1}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot replace an open file")
+def test_an_open_learner_follows_a_store_that_is_moved_over_its_own(learner, store, tmp_path):
+    learner.learn_many(rows([0], 3))
+    with Learner(tmp_path / "new.db", encoder=write_encoder(tmp_path / "other", seed=1)) as new:
+        new.learn_many(rows([1], 3))
+    os.replace(tmp_path / "new.db", store)
+    learner.learn_many(rows([2], 3))
+    assert [intent.name for intent in learner.intents()] == ["topic1", "topic2"]
+    store.unlink()
+    with pytest.raises(StoreNotFoundError, match="is gone"):
+        learner.learn_many(rows([3], 3))
+    assert not store.exists()
 
 
 def test_processes_that_create_and_teach_one_store_at_once_lose_nothing(store, tiny):

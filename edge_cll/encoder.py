@@ -21,7 +21,7 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class Tokens:
-    """A sentence as the encoder sees it. `known` is false if no token is in its vocabulary."""
+    """A sentence as the encoder sees it. `known` is false if it can read no word of it."""
 
     ids: Ids
     known: bool
@@ -40,11 +40,11 @@ class Encoder:
 
     def tokenize(self, text: str) -> Tokens:
         encoding: Encoding = self._tokenizer.encode(text)
-        ids = tuple(encoding.ids)
-        words = (
-            i for i, special in zip(ids, encoding.special_tokens_mask, strict=True) if not special
-        )
-        return Tokens(ids, not self.unknown.issuperset(words), bool(encoding.overflowing))
+        body = list(zip(encoding.ids, encoding.tokens, strict=True))[1:-1]
+        read = [token for index, token in body if index not in self.unknown]
+        # Beside unknown words, a known full stop does not make a sentence readable.
+        known = any(map(str.isalnum, "".join(read))) or 0 < len(read) == len(body)
+        return Tokens(tuple(encoding.ids), known, bool(encoding.overflowing))
 
     def encode(self, sentences: Sequence[Ids], progress: Progress | None = None) -> Array:
         """Unit vectors [sentences, size]."""

@@ -14,6 +14,7 @@ from edge_cll.state import Base
 from edge_cll.teaching import encode_examples
 
 DEFAULT_MEMORY = 500
+MAX_MEMORY = 1_000_000
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ def _settle(before: Encoded | None, row: Encoded, conflicts: list[str]) -> Encod
     if set(had.intents) == set(wanted.intents):
         return row if wanted.correction and not had.correction else before
     subject = f"{wanted.origin}: " * bool(wanted.origin) + quoted(wanted.text)
+    if had.text.lower().split() != wanted.text.lower().split():
+        subject += f", which the encoder reads as it does {quoted(had.text)},"
     if had.correction and wanted.origin and not wanted.correction:
         conflicts.append(f"{subject} stays {_label(had)}: a correction outranks a file")
         return before

@@ -13,7 +13,7 @@ from edge_cll.encoder import Progress
 from edge_cll.errors import EdgeCllWarning, InputError, StoreNotFoundError
 from edge_cll.examples import Example, Intents, check_text, intent_names, make_example, one_or_many
 from edge_cll.formats.reading import PathLike, as_path, read_examples
-from edge_cll.founding import DEFAULT_MEMORY, foundation
+from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY, foundation
 from edge_cll.network.folder import DEFAULT
 from edge_cll.replica import Replica
 from edge_cll.results import Intent, Learned, Neighbour, Prediction
@@ -39,8 +39,10 @@ class Learner:
         encoder: PathLike | None = None,
         create: bool = True,
     ) -> None:
-        if memory is not None and not _is_number(memory, Integral, 1, 1_000_000):
-            raise InputError(f"memory must be a whole number from 1 to 1,000,000, not {memory!r}")
+        if memory is not None and not _is_number(memory, Integral, 1, MAX_MEMORY):
+            raise InputError(
+                f"memory must be a whole number from 1 to {MAX_MEMORY:,}, not {memory!r}"
+            )
         if encoder is not None:
             as_path(encoder)
             encoder = os.fspath(encoder)
@@ -48,7 +50,8 @@ class Learner:
         self._replica = Replica(store)
         try:
             if snapshot := self._replica.open():
-                _warn(_ignored_settings(snapshot.base, memory, encoder))
+                for message in _ignored_settings(snapshot.base, memory, encoder):
+                    warnings.warn(message, EdgeCllWarning, stacklevel=2)
             elif store and not create:
                 raise StoreNotFoundError(
                     f"there is no store at {store}; teach an intent first, or check the path"
@@ -64,7 +67,7 @@ class Learner:
     def learn(self, intent: Intents, texts: str | Iterable[str]) -> Learned:
         """Teach sentences of one intent, of a list of intents, or (with None) of no intent."""
         names = intent_names(intent)
-        return self.learn_many((text, names) for text in one_or_many(texts))
+        return self._learn((text, names) for text in one_or_many(texts))
 
     def learn_many(
         self, rows: Iterable[tuple[str, Intents] | Example], *, progress: Progress | None = None
@@ -73,12 +76,7 @@ class Learner:
 
         `progress(done, total)` is called as the rows are encoded.
         """
-        examples = [_as_example(row) for row in one_or_many(rows)]
-        if not examples:
-            raise InputError("there are no examples to learn; give at least one sentence")
-        lesson = self._teach(examples, progress)
-        _warn(lesson.warnings)
-        return lesson.learned
+        return self._learn(one_or_many(rows), progress)
 
     def learn_from(
         self,
@@ -90,7 +88,7 @@ class Learner:
         """Teach files of JSON lines or, with `intent` (`[]` for no intent), of plain lines."""
         names = None if intent is None else intent_names(intent)
         files = (read_examples(path, names, encoding) for path in one_or_many(paths))
-        return self.learn_many(example for file in files for example in file)
+        return self._learn(example for file in files for example in file)
 
     def predict(
         self, text: str, *, threshold: float | None = None, only: Intents = None
@@ -143,12 +141,20 @@ class Learner:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _learn(self, rows: Iterable[Any], progress: Progress | None = None) -> Learned:
+        examples = [_as_example(row) for row in rows]
+        if not examples:
+            raise InputError("there are no examples to learn; give at least one sentence")
+        lesson = self._teach(examples, progress)
+        for message in lesson.warnings:
+            warnings.warn(message, EdgeCllWarning, stacklevel=3)
+        return lesson.learned
+
     def _teach(self, examples: Sequence[Example], progress: Progress | None = None) -> Lesson:
-        # Encoding is the slow part, so it happens before the store is locked.
         start = self._replica.current()
         batch = encode_examples(start.encoder, examples, progress)
         return self._replica.change(
-            start.base, lambda now: teach(now.encoder, now.base, now.knowledge, batch)
+            start, lambda now: teach(now.encoder, now.base, now.knowledge, batch)
         )
 
 
@@ -175,8 +181,3 @@ def _ignored_settings(base: Base, memory: int | None, encoder: str | None) -> li
         for name, asked, kept in settings
         if asked not in (None, kept)
     ]
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, EdgeCllWarning, stacklevel=3)

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
+from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.errors import StoreError, StoreNotFoundError
 from edge_cll.founding import Foundation
@@ -25,17 +27,25 @@ class Snapshot:
 
 
 class Replica:
+    """Reads and writes have a connection each, so that no query waits behind a waiting writer."""
+
     def __init__(self, path: Path | None) -> None:
-        self._store = Store(path)
-        self._lock = threading.Lock()
+        self._path = path
+        self._reader, self._reading = Store(path), threading.Lock()
+        self._writer, self._writing = Store(path), threading.Lock()
         self._snapshot: Snapshot | None = None
         self._unsaved: EncoderWeights | None = None
         self._closed = False
 
     def open(self) -> Snapshot | None:
         """The store's present state, or None if there is no store yet."""
-        with self._lock, self._store.transaction():
-            return self._refresh()
+        with self._reading:
+            self._check_open()
+            if self._path is None:  # No one else can write to a store in memory.
+                return self._snapshot
+            with self._reader.transaction():
+                self._snapshot = self._latest(self._reader)
+            return self._snapshot
 
     def found(self, parts: Foundation, memory: int) -> None:
         """Start as an empty learner. The first `change` creates its store."""
@@ -45,66 +55,62 @@ class Replica:
         self._unsaved = parts.weights
 
     def current(self) -> Snapshot:
-        """The latest state, without waiting for a thread that is in the middle of a change."""
-        self._check_open()
-        if self._lock.acquire(blocking=False):
-            try:
-                with self._store.transaction():
-                    self._refresh()
-            finally:
-                self._lock.release()
-        assert self._snapshot is not None
-        return self._snapshot
+        snapshot = self.open()
+        assert snapshot is not None
+        return snapshot
 
-    def change(self, expected: Base, lesson: Callable[[Snapshot], Lesson]) -> Lesson:
-        """Apply `lesson` to the latest state and save the result, all in one transaction."""
-        with self._lock:
+    def change(self, start: Snapshot, lesson: Callable[[Snapshot], Lesson]) -> Lesson:
+        """Save what `lesson` makes of the latest state, in one transaction.
+
+        It is tried on `start` before the store is locked or created, and again under the lock only
+        if someone else has written since.
+        """
+        result = lesson(start)
+        with self._writing:
             self._check_open()
-            with self._store.transaction(write=True):
-                before = self._refresh()
+            with self._writer.transaction(write=True, create=start.revision is None):
+                before = self._latest(self._writer)
                 assert before is not None
-                if before.base.identity != expected.identity:
-                    raise StoreError(
-                        f"another process gave {self._store.path} a different encoder; try again"
-                    )
-                result = lesson(before)
+                if before.base.identity != start.base.identity:
+                    raise StoreError(f"{self._path} has been given another encoder; try again")
+                if before.revision != start.revision:
+                    result = lesson(before)
                 if before.revision is None:
                     assert self._unsaved is not None
-                    self._store.create(before.base, self._unsaved)
+                    self._writer.create(before.base, self._unsaved)
                 if result.knowledge is not before.knowledge:
-                    self._store.write(result.knowledge)
-                revision = self._store.revision()
-            self._snapshot = replace(before, revision=revision, knowledge=result.knowledge)
+                    self._writer.write(result.knowledge)
+                revision = self._writer.revision()
+            with self._reading:
+                self._snapshot = replace(before, revision=revision, knowledge=result.knowledge)
             self._unsaved = None
-            return result
+        return result
 
     def close(self) -> None:
-        with self._lock:
+        with self._writing, self._reading:
             self._closed = True
-            self._store.close()
+            self._reader.close()
+            self._writer.close()
 
     def _check_open(self) -> None:
         if self._closed:
             raise StoreError("this Learner is closed; open a new one")
 
-    def _refresh(self) -> Snapshot | None:
-        revision, known = self._store.revision(), self._snapshot
+    def _latest(self, store: Store) -> Snapshot | None:
+        known, revision = self._snapshot, store.revision()
         if revision == (known.revision if known else None):
             return known
         if revision is None:
-            raise StoreNotFoundError(f"{self._store.path} has been emptied; open it again")
-        base = self._store.read_base()
-        same = known and known.base.identity == base.identity
-        encoder = known.encoder if known and same else self._load_encoder()
-        self._snapshot = Snapshot(revision, base, self._store.read_knowledge(), encoder)
-        return self._snapshot
-
-    def _load_encoder(self) -> Encoder:
-        weights = self._store.read_weights()
+            raise StoreNotFoundError(f"the store {self._path} is gone; open a new Learner")
+        base, knowledge = store.read_base(), store.read_knowledge()
+        weights = None if known and known.base.identity == base.identity else store.read_weights()
         try:
-            return Encoder(weights)
+            if knowledge.stored:
+                Readout.from_arrays(knowledge.readout)
+            encoder = Encoder(weights) if weights else cast(Snapshot, known).encoder
         except Exception as error:  # `tokenizers` and ONNX Runtime raise plain `Exception`.
             raise StoreError(
-                f"the encoder in {self._store.path} does not load ({type(error).__name__}); "
+                f"the store {self._path} is damaged, and does not load ({type(error).__name__}); "
                 "restore a backup, or teach a new store"
             ) from error
+        return Snapshot(revision, base, knowledge, encoder)

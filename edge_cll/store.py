@@ -52,16 +52,18 @@ class Store:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
+            self._connection = None
 
     @contextmanager
-    def transaction(self, write: bool = False) -> Iterator[None]:
-        """All reads and writes happen in one. Only a writing one creates the file."""
+    def transaction(self, write: bool = False, create: bool = False) -> Iterator[None]:
+        """All reads and writes happen in one. Only `create` makes a missing file."""
         with self._errors():
-            self._connect(create=write)
+            self._connect(create)
         if self._connection is None:
             yield
             return
@@ -154,16 +156,17 @@ class Store:
             )
 
     def _connect(self, create: bool) -> None:
-        if self._connection:
-            return
-        address = ":memory:"
         if self.path:
-            if not self.path.exists():
-                if not create:
-                    return
+            if create and not self.path.exists():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            address = f"{self.path.as_uri()}?mode=rw"
+            inode = self.path.stat().st_ino if self.path.exists() else None
+            if inode != self._inode:  # The file was removed, or another was moved over it.
+                self.close()
+            self._inode = inode
+        if self._connection or (self.path and self._inode is None):
+            return
+        address = f"{self.path.as_uri()}?mode=rw" if self.path else ":memory:"
         self._connection = sqlite3.connect(
             address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )

@@ -61,7 +61,17 @@ def teach(
     result = replace(result, centroids=tuple(condense(knowledge.centroids, leaving, taught, room)))
     support = gather(result, base.background, settings, encoder.encode)
     result = replace(result, readout=solve(result, support, settings).to_arrays())
-    return Lesson(result, merged.learned, merged.warnings + warnings)
+    return Lesson(result, merged.learned, merged.warnings + warnings + _cut(encoder, merged.new))
+
+
+def _cut(encoder: Encoder, rows: Sequence[Encoded]) -> list[str]:
+    most = encoder.architecture.max_tokens
+    long = [row.example for row in rows if len(row.ids) == most]
+    return [
+        f"the encoder reads {most} tokens, which cuts {len(long)} of the examples short; "
+        f"the first is {example.origin or quoted(example.text)}"
+        for example in long[:1]
+    ]
 
 
 def _encode_names(encoder: Encoder, names: Iterable[str]) -> list[Encoded]:

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
-from edge_cll.cli.shell import device_option, encoding_option, json_option, say, unused_store_option
+from edge_cll.cli.shell import (
+    device_option,
+    encoding_option,
+    json_option,
+    say,
+    seed_option,
+    unused_store_option,
+)
 from edge_cll.formats.lines import numbered_lines
 
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -46,7 +53,7 @@ DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
     show_default=True,
     help="Training time in all, over every resumed run.",
 )
-@click.option("--seed", default=0, show_default=True, help="Fixes the order of the sentences.")
+@seed_option
 @device_option
 @encoding_option
 @unused_store_option

@@ -9,7 +9,7 @@ import click
 from edge_cll.cli.shell import counted, encoding_option, input_lines, json_option, store_option
 from edge_cll.examples import Example, intent_names, located, make_example
 from edge_cll.formats.reading import read_examples
-from edge_cll.founding import DEFAULT_MEMORY
+from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY
 from edge_cll.learner import Learner
 from edge_cll.results import Learned
 
@@ -48,7 +48,7 @@ class _Pupil(Learner):
 )
 @click.option(
     "--memory",
-    type=click.IntRange(min=1),
+    type=click.IntRange(1, MAX_MEMORY),
     metavar="N",
     help=f"For a new store: how many examples it keeps as text ({DEFAULT_MEMORY}).",
 )

@@ -12,6 +12,7 @@ from edge_cll.cli.shell import (
     encoding_option,
     json_option,
     say,
+    seed_option,
     unused_store_option,
 )
 from edge_cll.formats.json_lines import read_with_domains
@@ -45,7 +46,7 @@ from edge_cll.formats.json_lines import read_with_domains
     type=click.IntRange(min=1),
     help="How many top layers train. By default 2 on a CPU, and everything on a GPU.",
 )
-@click.option("--seed", default=0, show_default=True, help="Fixes the episodes.")
+@seed_option
 @device_option
 @encoding_option
 @unused_store_option

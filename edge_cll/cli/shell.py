@@ -30,6 +30,9 @@ device_option = click.option(
     show_default=True,
     help="`auto` takes a working CUDA GPU, and otherwise the CPU.",
 )
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32), default=0, metavar="N", help="Fixes the data's order."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 encoding_option = click.option(
     "--encoding", default="utf-8", metavar="NAME", show_default=True, help="The files' encoding."
@@ -59,6 +62,8 @@ def say(message: str) -> None:
 
 def input_lines(prompt: str) -> Iterator[str]:
     """Lines of standard input as they arrive. A bad one is left for `check_text` to refuse."""
+    if sys.stdin is None:  # The caller closed it.
+        return
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")
     typing = sys.stdin.isatty()

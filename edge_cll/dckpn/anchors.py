@@ -15,6 +15,7 @@ from edge_cll.state import Encoded, Ids, Knowledge
 ANCHORS_PER_MEMORY = 4
 # The solve is cubic in the anchors, so a very large memory does not bring more than this.
 MAX_ANCHORS = 6000
+ORDER_MARKS = 251
 
 Encode = Callable[[Sequence[Ids]], Array]
 
@@ -92,6 +93,14 @@ def target_matrix(rows: Sequence[Collection[str]], intents: Collection[str]) -> 
 
 def token_bag(ids: Ids) -> frozenset[int]:
     return frozenset(ids[1:-1])
+
+
+def order_mark(ids: Ids) -> int:
+    """One byte that depends on the order of the tokens, which a sentence's vector barely does.
+
+    "From savings to checking" and its reverse are as close as one sentence on two CPUs can be.
+    """
+    return sum(position * token for position, token in enumerate(ids, 1)) % ORDER_MARKS
 
 
 def _taught_anchors(knowledge: Knowledge, settings: Settings, encode: Encode) -> list[_Anchor]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_cll.arrays import Array, unit
-from edge_cll.dckpn.anchors import token_bag
+from edge_cll.dckpn.anchors import order_mark, token_bag
 from edge_cll.encoder import Encoder
 from edge_cll.state import Ids
 
@@ -31,6 +31,7 @@ class Query:
     bags: list[frozenset[int]]
     lengths: Array  # [1 + J], in tokens
     conjunctions: Array  # [1 + J]: how many the utterance has, and how many precede each clause
+    mark: int
 
 
 def find_separators(encoder: Encoder) -> dict[int, int]:
@@ -72,6 +73,7 @@ def read_query(ids: Ids, states: Array, vector: Array, separators: Mapping[int, 
         bags=[token_bag(ids), *(frozenset(ids[at] for at in clause) for clause in clauses)],
         lengths=np.array([len(ids) - 2, *map(len, clauses)], np.float32),
         conjunctions=np.array([conjunctions, *before], np.float32),
+        mark=order_mark(ids),
     )
 
 

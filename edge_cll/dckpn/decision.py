@@ -11,8 +11,8 @@ from edge_cll.dckpn.count import MAX_COUNT, predict_count, rank_features
 from edge_cll.dckpn.evidence import weigh
 from edge_cll.dckpn.readout import Readout
 
-# A query this close to a stored example is a repeat of it. The margin is for other CPUs, whose
-# last float bits tip some int8 roundings the other way.
+# A query this close to a stored example, and with its `order_mark`, is a repeat of it. The margin
+# is for other CPUs, whose last float bits tip some int8 roundings the other way.
 REPEAT_COSINE = 0.99
 # Intents that share an utterance share its vector, and each scores lower than it would alone.
 SHARED_GAIN = 1.6
@@ -40,11 +40,12 @@ def decide(
             return 1
         return predict_count(counter, rank_features(readout, query, evidence, columns[:MAX_COUNT]))
 
-    nearest = evidence.cosines.argmax()
-    if evidence.cosines[nearest] >= REPEAT_COSINE:
+    cosines = evidence.cosines * (readout.example_marks == query.mark)
+    nearest = cosines.argmax()
+    if cosines[nearest] >= REPEAT_COSINE:
         scores = readout.example_intents[nearest].astype(np.float32)
         order = order[np.argsort(-scores[order], kind="stable")]
-        count = max(1, int(scores[order].sum()))
+        count = int(max(scores.max(), scores[order].sum()))
     else:
         # The gain goes by all the intents, so that leaving some out changes no score.
         overall = count_among(ranked)

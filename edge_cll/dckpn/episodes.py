@@ -153,6 +153,8 @@ def _query(
         others = [rng.choice(everything)]
     else:
         others = rng.choices(asked, k=rng.choice([1, 1, 1, 2]))
+        if rng.random() < 0.3:  # Spoken commands are often terser than written rows.
+            others[0] = min(rng.choices(asked, k=10), key=lambda row: len(row.text))
     parts = rng.sample([first, *others], len(others) + 1)
     text = "".join(_bare(part) + rng.choice(_JOINERS) for part in parts[:-1]) + parts[-1].text
     names = (name for part in parts for name in part.intents if name in taught)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edge_cll.arrays import Array, flatten, nest, unit
-from edge_cll.dckpn.anchors import Support, target_matrix
+from edge_cll.dckpn.anchors import Support, order_mark, target_matrix
 from edge_cll.dckpn.classifier import Classifier, class_means, fit
 from edge_cll.dckpn.propagation import Inductive, Level, propagate
 from edge_cll.dckpn.settings import Settings
@@ -23,6 +23,7 @@ class Readout:
     classifier: Classifier
     means: Array  # [C, d], of unit length: which intents resemble each other
     examples: Array  # [N, d]
+    example_marks: Array  # [N]: each one's `order_mark`
     example_intents: Array  # [N, C], bool
     example_counts: Array  # [N]: how many intents each has
     clause_weight: Array  # []
@@ -57,6 +58,7 @@ def solve(knowledge: Knowledge, support: Support, settings: Settings) -> Readout
         classifier=fit(support, features, settings),
         means=unit(class_means(support, support.vectors)),
         examples=np.array([row.vector for row in knowledge.stored]),
+        example_marks=np.array([order_mark(row.ids) for row in knowledge.stored], np.int64),
         example_intents=labels > 0,
         example_counts=labels.sum(axis=1),
         clause_weight=np.array(settings.clause_weight, np.float32),

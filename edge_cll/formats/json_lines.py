@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,13 @@ from edge_cll.examples import Example, intent_names, located, make_example
 from edge_cll.formats.lines import numbered_lines
 
 _SHAPE = 'write each line as {"text": "...", "intent": "..."}'
+
+
+@dataclass
+class Object:
+    """A JSON object as it was written, with any key that is given twice."""
+
+    pairs: list[tuple[str, Any]]
 
 
 def read_json_lines(path: Path, encoding: str = "utf-8") -> list[Example]:
@@ -36,13 +44,9 @@ def _parse(line: str) -> dict[str, Any]:
     if not line.startswith("{"):
         raise InputError(f"not a JSON object; {_SHAPE}, or add --intent NAME for plain sentences")
     try:
-        row: dict[str, Any] = json.loads(line, object_pairs_hook=_object)
+        pairs: list[tuple[str, Any]] = json.loads(line, object_pairs_hook=Object).pairs
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON ({getattr(error, 'msg', error)}); {_SHAPE}") from None
-    return row
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = {key.strip().lower(): value for key, value in pairs}
     if len(fields) < len(pairs):
         raise InputError('a key is given twice; list several intents as "intents": ["a", "b"]')

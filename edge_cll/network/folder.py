@@ -41,7 +41,7 @@ def locate(name: str) -> Path:
     """The folder of `default`, of a path, or of a hub model written as `owner/model`."""
     if name == DEFAULT:
         return models_folder() / "encoder"
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     if path.is_dir():
         return path
     # What lies under a local folder is a mistyped path, and its name must not reach the network.

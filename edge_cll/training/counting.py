@@ -14,6 +14,7 @@ from edge_cll.dckpn.count import MAX_COUNT, rank_features
 from edge_cll.dckpn.episodes import Episode, Mix
 from edge_cll.dckpn.evidence import weigh
 from edge_cll.dckpn.readout import Readout
+from edge_cll.errors import InputError
 from edge_cll.founding import Foundation
 from edge_cll.state import Encoded, Ids, Knowledge
 from edge_cll.teaching import teach
@@ -46,6 +47,8 @@ def collect(parts: Foundation, episodes: Iterable[Episode]) -> Cases:
             features.append(np.pad(rows, ((0, MAX_COUNT - 1 - len(rows)), (0, 0))))
             ranks.append(len(rows) + 1)
             counts.append(count)
+    if not features:
+        raise InputError("no episode had two intents; give each intent sentences of its own")
     return Cases(torch.tensor(np.array(features)), torch.tensor(ranks), torch.tensor(counts))
 
 

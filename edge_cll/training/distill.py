@@ -187,8 +187,14 @@ def _read_checkpoint(output: Path, identity: str) -> dict[str, Any] | None:
         if output.is_file() or any(p.suffix != ".partial" for p in output.glob("*")):
             raise InputError(f"{output} exists and holds no checkpoint; choose another --output")
         return None
-    state: dict[str, Any] = torch.load(output / CHECKPOINT, map_location="cpu", weights_only=True)
-    if state["identity"] != identity:
+    try:
+        state: dict[str, Any] = torch.load(output / CHECKPOINT, "cpu", weights_only=True)
+        same = state["identity"] == identity
+    except Exception as error:  # What torch raises depends on where the file goes wrong.
+        raise InputError(
+            f"{output / CHECKPOINT} is not a checkpoint of `distill`; choose another --output"
+        ) from error
+    if not same:
         raise InputError(
             f"{output} holds a run with other text or settings; repeat that run's command to "
             "resume it, or choose another --output"

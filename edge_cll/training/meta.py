@@ -1,5 +1,6 @@
 """Meta-train an encoder and a count predictor on labelled domains."""
 
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -59,12 +60,12 @@ def meta_train(
     device: str = "auto",
     report: Report = lambda message: None,
 ) -> Outcome:
-    """`rows` pairs examples with their domains. `output` appears whole, or not at all."""
+    """`rows` pairs examples with their domains. `output` is filled when the run ends."""
     if output.is_file() or any(output.glob("*")):
         raise InputError(f"{output} exists already; choose another --output")
     domains, where = usable_domains(rows, plan.seed), choose_device(device)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
         source, losses, result = plan.encoder, [], Path(scratch) / "int8"
         if plan.episodes:
             read_encoder(plan.encoder)  # One that cannot run is refused before the training.
@@ -78,9 +79,7 @@ def meta_train(
                 counting.collect(foundation(str(result)), shown), plan.seed
             )
             save_file(counter, result / COUNTER_FILE)
-        if output.exists():
-            output.rmdir()
-        result.rename(output)
+        shutil.copytree(result, output, dirs_exist_ok=True)
     last = losses[-max(1, len(losses) // 10) :]
     examples = sum(map(len, domains.values()))
     return Outcome(len(domains), examples, sum(last) / len(last) if last else None)

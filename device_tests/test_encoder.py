@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer, pre_tokenizers
 
 from device_tests.tiny import write_encoder
 from edge_cll import EncoderError, Learner
@@ -92,9 +93,13 @@ def test_half_precision_weights_under_a_task_prefix_are_read(tmp_path, tiny, dty
     assert (encode(folder) * encode(tiny)).sum(axis=1).min() > 0.999
 
 
-def test_case_and_spacing_do_not_matter_under_a_cased_encoder(tmp_path):
-    encoder = Encoder(read_encoder(str(write_encoder(tmp_path / "cased", lowercase=False))))
-    assert encoder.tokenize(" Licht  AN").ids == encoder.tokenize("licht an").ids
+def test_a_cased_encoder_keeps_letter_case_but_not_spacing(tmp_path):
+    folder = write_encoder(tmp_path / "cased", lowercase=False)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(" ", "isolated")
+    tokenizer.save(str(folder / "tokenizer.json"))
+    tokenize = Encoder(read_encoder(str(folder))).tokenize
+    assert tokenize(" Licht  an ") == tokenize("Licht an") != tokenize("licht an")
 
 
 def test_a_typed_special_token_is_plain_text(tiny):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.single_intent import accuracy, rejection
 from device_tests.benchmarks.speed import speed
@@ -15,6 +16,9 @@ data_option = click.option(
     required=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder of public sets; docs/benchmarks.md gives its layout.",
+)
+encoder_option = click.option(
+    "--encoder", help="A folder or hub name, in place of the shipped one."
 )
 split_option = click.option(
     "--split",
@@ -49,7 +53,7 @@ def add_command(benchmark, summary):
     @main.command(benchmark.__name__.replace("_", "-"), help=summary)
     @data_option
     @split_option
-    @click.option("--encoder", metavar="NAME_OR_FOLDER", help="In place of the shipped one.")
+    @encoder_option
     def command(data, split, encoder):
         print_table(benchmark(data, split, encoder))
 
@@ -58,6 +62,13 @@ add_command(accuracy, "Five-shot accuracy on CLINC150, Banking77 and HWU64.")
 add_command(rejection, "Out-of-scope rejection on CLINC150, by the number of intents.")
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
+
+
+@main.command("languages")
+@encoder_option
+def languages_command(encoder):
+    """A small check of an encoder on German and Spanish intents."""
+    print_table(languages(encoder))
 
 
 @main.command()

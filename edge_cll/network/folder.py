@@ -111,8 +111,8 @@ def read_tokenizer(folder: Path) -> Tokenizer:
     if (folder / "vocab.txt").exists() and not (folder / "tokenizer.json").exists():
         lowercase = _read_json(folder / "tokenizer_config.json", {}).get("do_lower_case", True)
         made = BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase)
-        return _caseless(Tokenizer.from_str(made.to_str()))
-    return _caseless(Tokenizer.from_file(str(folder / "tokenizer.json")))
+        return _evenly_spaced(Tokenizer.from_str(made.to_str()))
+    return _evenly_spaced(Tokenizer.from_file(str(folder / "tokenizer.json")))
 
 
 def read_pooling(folder: Path) -> str:
@@ -178,13 +178,16 @@ def _download(name: str) -> Path:
         ) from error
 
 
-def _caseless(tokenizer: Tokenizer) -> Tokenizer:
-    """Make letter case and spacing not matter, where the encoder's own tokeniser keeps them."""
+def _evenly_spaced(tokenizer: Tokenizer) -> Tokenizer:
+    """Make spacing not matter, where the encoder's own tokeniser keeps it.
+
+    Letter case stays as the encoder has it: a cased one misreads German nouns in lower case.
+    """
     tokenizer.no_padding()
-    if tokenizer.encode(" A\t B ").ids != tokenizer.encode("a b").ids:
+    if tokenizer.encode(" a\t b ").ids != tokenizer.encode("a b").ids:
         own = [tokenizer.normalizer] if tokenizer.normalizer else []
         spacing = [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Strip()]
-        tokenizer.normalizer = normalizers.Sequence([*own, normalizers.Lowercase(), *spacing])
+        tokenizer.normalizer = normalizers.Sequence([*own, *spacing])
     return tokenizer
 
 

@@ -26,7 +26,7 @@ TEXTS = [
 
 
 def encode(name, texts=TEXTS):
-    encoder = Encoder(read_encoder(str(name)))
+    encoder = Encoder(lambda: read_encoder(str(name)))
     return encoder.encode([encoder.tokenize(text).ids for text in texts])
 
 
@@ -56,7 +56,7 @@ def test_the_graph_is_valid_onnx(tiny):
 
 def test_a_vector_does_not_depend_on_padding_or_batch_mates():
     weights = read_encoder("default")
-    rows = [Encoder(weights).tokenize(text).ids for text in TEXTS]
+    rows = [Encoder(lambda: weights).tokenize(text).ids for text in TEXTS]
     ids = np.array([[*row, *[0] * (50 - len(row))] for row in rows])
     feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
     [states] = onnxruntime.InferenceSession(encoder_model(weights)).run(None, feed)
@@ -98,12 +98,12 @@ def test_a_cased_encoder_keeps_letter_case_but_not_spacing(tmp_path):
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(" ", "isolated")
     tokenizer.save(str(folder / "tokenizer.json"))
-    tokenize = Encoder(read_encoder(str(folder))).tokenize
+    tokenize = Encoder(lambda: read_encoder(str(folder))).tokenize
     assert tokenize(" Licht  an ") == tokenize("Licht an") != tokenize("licht an")
 
 
 def test_a_typed_special_token_is_plain_text(tiny):
-    encoder = Encoder(read_encoder(tiny))
+    encoder = Encoder(lambda: read_encoder(tiny))
     assert encoder.tokenize("a [SEP] b").ids == encoder.tokenize("a [ sep ] b").ids
 
 

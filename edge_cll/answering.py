@@ -1,6 +1,7 @@
 """From utterances to answers. It touches no store."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from edge_cll.results import Neighbour, Prediction, Ranked
 from edge_cll.state import Base, Knowledge
 
 NEIGHBOURS = 3
+# Twice as fast as calling `Ranked`, which a query would do for every intent.
+_ranked = partial(tuple.__new__, Ranked)
 
 
 def answer(
@@ -39,7 +42,9 @@ def answer(
     answers = []
     for text, read, decision in zip(texts, tokens, decisions, strict=True):
         ranked = [names[column] for column in decision.order.tolist()]
-        ranking = list(map(Ranked, ranked, decision.scores[decision.order].tolist()))
+        ranking = list(
+            map(_ranked, zip(ranked, decision.scores[decision.order].tolist(), strict=True))
+        )
         answers.append(Prediction(text, ranked[: decision.count], ranking, read.truncated))
     return answers
 

@@ -17,7 +17,9 @@ def half_lengths(vectors: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     """Scale each row to length one."""
-    scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: Array = vectors / np.maximum(
+        np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)), 1e-12
+    )
     return scaled
 
 

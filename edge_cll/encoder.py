@@ -29,14 +29,17 @@ class Tokens:
 
 
 class Encoder:
-    def __init__(self, weights: EncoderWeights) -> None:
-        self.architecture = weights.architecture
+    def __init__(self, load: Callable[[], EncoderWeights]) -> None:
+        """`load` gives the weights, so that they can be freed before the runtime copies them."""
+        weights = load()
+        self.architecture, model = weights.architecture, encoder_model(weights)
         self._tokenizer = Tokenizer.from_str(weights.tokenizer)
+        del weights
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.architecture.max_tokens)
         self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text like any other.
         self.unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
-        self._session = start_session(encoder_model(weights))
+        self._session = start_session(model)
 
     def tokenize(self, text: str) -> Tokens:
         encoding: Encoding = self._tokenizer.encode(text)

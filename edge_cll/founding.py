@@ -37,7 +37,7 @@ def _shipped() -> Foundation:
 def _prepare(name: str) -> Foundation:
     weights = folder.read_encoder(name)
     with folder.reading(name):
-        encoder = Encoder(weights)
+        encoder = Encoder(lambda: weights)
         lines = [line for line in folder.background_sentences() if encoder.tokenize(line).known]
         background = tuple(encode_examples(encoder, [Example(line, ()) for line in lines]))
     if not background:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
@@ -35,6 +34,7 @@ class Replica:
         self._writer, self._writing = Store(path), threading.Lock()
         self._snapshot: Snapshot | None = None
         self._unsaved: EncoderWeights | None = None
+        self._stamp: tuple[int, int] | None = None
         self._closed = False
 
     def open(self) -> Snapshot | None:
@@ -43,8 +43,12 @@ class Replica:
             self._check_open()
             if self._path is None:  # No one else can write to a store in memory.
                 return self._snapshot
-            with self._reader.transaction():
-                self._snapshot = self._latest(self._reader)
+            stamp = self._reader.stamp()
+            if stamp is None or stamp != self._stamp:
+                self._stamp = None
+                with self._reader.transaction():
+                    self._snapshot = self._latest(self._reader)
+                self._stamp = stamp
             return self._snapshot
 
     def found(self, parts: Foundation, memory: int) -> None:
@@ -83,6 +87,7 @@ class Replica:
                 revision = self._writer.revision()
             with self._reading:
                 self._snapshot = replace(before, revision=revision, knowledge=result.knowledge)
+                self._stamp = None
             self._unsaved = None
         return result
 
@@ -102,12 +107,15 @@ class Replica:
             return known
         if revision is None:
             raise StoreNotFoundError(f"the store {self._path} is gone; open a new Learner")
-        base, knowledge = store.read_base(), store.read_knowledge()
-        weights = None if known and known.base.identity == base.identity else store.read_weights()
+        base = store.read_base()
         try:
+            same = known and known.base.identity == base.identity
+            encoder = known.encoder if known and same else Encoder(store.read_weights)
+            knowledge = store.read_knowledge()
             if knowledge.stored:
                 Readout.from_arrays(knowledge.readout)
-            encoder = Encoder(weights) if weights else cast(Snapshot, known).encoder
+        except StoreError:
+            raise
         except Exception as error:  # `tokenizers` and ONNX Runtime raise plain `Exception`.
             raise StoreError(
                 f"the store {self._path} is damaged, and does not load ({type(error).__name__}); "

@@ -76,6 +76,18 @@ class Store:
         finally:
             self._connection.rollback()
 
+    def stamp(self) -> tuple[int, int] | None:
+        """A cheap sign of change: it differs once another connection has written.
+
+        It is None when there is nothing to go by, such as when the file has been replaced.
+        """
+        try:
+            if self._connection and self.path and self.path.stat().st_ino == self._inode:
+                return self._inode, self._run("PRAGMA data_version").fetchone()[0]
+        except (OSError, sqlite3.Error):
+            pass  # The next transaction reports the cause.
+        return None
+
     def revision(self) -> str | None:
         """A mark that every write changes, or None while there is no store."""
         if self._connection is None:
@@ -157,10 +169,11 @@ class Store:
 
     def _connect(self, create: bool) -> None:
         if self.path:
-            if create and not self.path.exists():
+            exists = self.path.exists()
+            if create and not exists:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            inode = self.path.stat().st_ino if self.path.exists() else None
+            inode = self.path.stat().st_ino if exists or create else None
             if inode != self._inode:  # The file was removed, or another was moved over it.
                 self.close()
             self._inode = inode

@@ -9,7 +9,6 @@ from device_tests.benchmarks import paper_table
 from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import read_episodes
 from device_tests.tiny import rows
-from edge_cll.training.checkpoints import load_model
 
 
 def episode(topics):
@@ -35,8 +34,7 @@ def test_episodes_are_read_with_or_without_the_second_list_level(tmp_path):
     assert [(row.text, *row.intents) for row in found[1].support] == rows([2, 3], 1)
 
 
-def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, monkeypatch, capsys):
-    monkeypatch.setattr(paper_table, "load_model", lambda name: load_model(tiny))
+def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, capsys):
     folder = tmp_path / "made.0.spt_s_1.q_s_6"
     folder.mkdir()
     for start, part in enumerate(("train", "dev", "test")):
@@ -45,7 +43,7 @@ def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, monkeypatch, 
         )
 
     def table():
-        runs = paper_table.Table(tmp_path, torch.device("cpu"), layers=1, episodes=2)
+        runs = paper_table.Table(tmp_path, torch.device("cpu"), layers=1, episodes=2, start=tiny)
         return list(paper_table.paper_table(tmp_path, [1], (), runs)), capsys.readouterr().err
 
     (header, *first), said = table()

@@ -79,7 +79,8 @@ def languages_command(encoder):
 @click.option("--method", "methods", multiple=True, help="Only this row of the table. Repeats.")
 @click.option("--episodes", type=click.IntRange(1), help="A run's cap: 80, or 1,000 on a GPU.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
-def dckpn(data, results, rotations, shots, methods, episodes, device):
+@encoder_option
+def dckpn(data, results, rotations, shots, methods, episodes, device, encoder):
     """The DCKPN paper's table: top two layers on a CPU, the whole encoder on a GPU."""
     from device_tests.benchmarks.paper_table import DEFAULT_ROW, METHODS, Table, paper_table
     from edge_cll.training.device import choose_device
@@ -89,7 +90,7 @@ def dckpn(data, results, rotations, shots, methods, episodes, device):
     results.mkdir(parents=True, exist_ok=True)
     where = choose_device(device)
     layers, cap = (2, 80) if where.type == "cpu" else (None, 1000)
-    table = Table(results, where, layers, episodes or cap)
+    table = Table(results, where, layers, episodes or cap, encoder)
     print_table(paper_table(data / rotations, shots, methods, table))
 
 

@@ -3,12 +3,14 @@
 import copy
 import json
 import random
+import shutil
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
+from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
@@ -63,9 +65,11 @@ class Rotation:
 
 
 class Table:
-    def __init__(self, results, device, layers, episodes):
+    def __init__(self, results, device, layers, episodes, start=None):
+        """`start` names an encoder in place of the shipped one."""
+        self.start = start
         self.results, self.layers, self.episodes = results, layers, episodes
-        self.encoder = TopLayers(load_model("default").to(device), layers)
+        self.encoder = TopLayers(load_model(start or "default").to(device), layers)
         self.untrained = copy.deepcopy(self.encoder.state_dict())
 
     def run(self, name, rotation):
@@ -75,6 +79,7 @@ class Table:
             if name == DEFAULT_ROW
             else f" {self.layers or 'all'} layers {self.episodes} episodes"
         )
+        size += f" from {Path(self.start).name}" if self.start else ""
         path = self.results / f"{rotation.domain} {rotation.shots}-shot {name}{size}.json"
         if not path.exists():
             click.echo(f"Running {path.stem}", err=True)
@@ -88,12 +93,17 @@ class Table:
 
     def _default(self, rotation):
         scores = []
-        for episode in rotation.parts["test"]:
-            with Learner() as learner:
-                learner.learn_many(episode.support)
-                found = [learner.predict(row.text, threshold=0).intents for row in episode.queries]
-            scores.append(micro_f1(found, [row.intents for row in episode.queries]))
-        return {DEFAULT_ROW: mean(scores)} | self._trials("shipped", rotation)
+        with TemporaryDirectory() as scratch:
+            empty, store = Path(scratch, "empty.db"), Path(scratch, "episode.db")
+            Learner(empty, encoder=self.start).close()
+            for episode in rotation.parts["test"]:
+                with Learner(shutil.copy(empty, store)) as learner:
+                    learner.learn_many(episode.support)
+                    found = [
+                        learner.predict(row.text, threshold=0).intents for row in episode.queries
+                    ]
+                scores.append(micro_f1(found, [row.intents for row in episode.queries]))
+        return {DEFAULT_ROW: mean(scores)} | self._trials("distilled", rotation)
 
     def _trained(self, name, rotation):
         train, dev, test = rotation.parts.values()

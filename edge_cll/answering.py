@@ -16,7 +16,7 @@ from edge_cll.results import Neighbour, Prediction, Ranked
 from edge_cll.state import Base, Knowledge
 
 NEIGHBOURS = 3
-# Twice as fast as calling `Ranked`, which a query would do for every intent.
+# This skips the Python-level constructor, which a query would call for every intent.
 _ranked = partial(tuple.__new__, Ranked)
 
 

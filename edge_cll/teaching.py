@@ -67,10 +67,11 @@ def teach(
 def _cut(encoder: Encoder, rows: Sequence[Encoded]) -> list[str]:
     most = encoder.architecture.max_tokens
     long = [row.example for row in rows if len(row.ids) == most]
+    if not long:
+        return []
     return [
         f"the encoder reads {most} tokens, which cuts {len(long)} of the examples short; "
-        f"the first is {example.origin or quoted(example.text)}"
-        for example in long[:1]
+        f"the first is {long[0].origin or quoted(long[0].text)}"
     ]
 
 

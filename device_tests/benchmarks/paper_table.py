@@ -109,7 +109,7 @@ class Table:
         train, dev, test = rotation.parts.values()
         torch.manual_seed(0)
         intents = sorted({intent for episode in train for intent in episode.intents})
-        method = METHODS[name](intents, self.encoder([self.encoder.tokenize("")]).shape[1])
+        method = METHODS[name](intents, self.encoder.size)
         stream = islice(cycle(random.Random(0).sample(train, len(train))), self.episodes)
         kept, record = None, -1
         for done, _ in enumerate(train_episodes(self.encoder, method, stream, LEARNING_RATE), 1):

@@ -42,7 +42,7 @@ def load_model(name: str) -> SentenceModel:
 
 
 def save_model(model: SentenceModel, folder: Path) -> None:
-    """Write float32 weights that `transformers` and `sentence-transformers` both open."""
+    """Write float32 weights for `transformers`, in the layout of sentence-transformers."""
     model.body.save_pretrained(folder)
     model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})

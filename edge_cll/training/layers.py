@@ -25,6 +25,11 @@ class TopLayers(nn.Module):
         self._whole = (model,)  # In a tuple, so that the frozen weights are not registered here.
         self._activations: dict[Ids, Tensor] = {}
 
+    @property
+    def size(self) -> int:
+        """The length of a sentence's vector."""
+        return int(self([self.tokenize("")]).shape[1])
+
     def tokenize(self, text: str) -> Ids:
         return tuple(self._whole[0].tokenizer.encode(text).ids)
 

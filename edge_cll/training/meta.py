@@ -91,9 +91,8 @@ def _train_encoder(
     torch.manual_seed(plan.seed)
     model = load_model(plan.encoder).to(device)
     encoder = TopLayers(model, plan.layers or (CPU_LAYERS if device.type == "cpu" else None))
-    size = encoder([encoder.tokenize("")]).shape[1]
     episodes = _reported(draw_episodes(domains, MIX, plan.seed), plan.episodes, "Encoder", report)
-    losses = list(train_episodes(encoder, Dckpn(PAPER, size), episodes, LEARNING_RATE))
+    losses = list(train_episodes(encoder, Dckpn(PAPER, encoder.size), episodes, LEARNING_RATE))
     save_model(model, folder)
     return losses
 

@@ -12,8 +12,8 @@ from edge_cll.training.device import cuda_problem
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "docs" / "examples.jsonl"
-_NEEDS_GPU = pytest.mark.skipif(cuda_problem() is not None, reason="needs a CUDA GPU")
-DEVICES = ["cpu", pytest.param("cuda", marks=_NEEDS_GPU)]
+NEEDS_GPU = pytest.mark.skipif(cuda_problem() is not None, reason="needs a CUDA GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
 
 
 def saved(path):

@@ -53,10 +53,11 @@ def test_an_interrupted_run_from_a_checkpoint_resumes_and_improves(
     # Each reading of the clock is a second later, so a step takes a second on any machine.
     clock = iter(range(10**6))
     monkeypatch.setattr(training, "monotonic", lambda: next(clock))
-    recipe = training.Recipe(tiny, init=electra)
+    recipe = training.Recipe((tiny,), inits=(electra,))
 
     def run(name, minutes, report=lambda message: None):
-        return training.distill(SENTENCES, tmp_path / name, recipe, minutes, device, report)
+        budget = training.Budget(minutes)
+        return training.distill(SENTENCES, [], tmp_path / name, recipe, budget, device, report)
 
     def interrupt(message):
         if message.startswith(" 50%"):
@@ -90,7 +91,7 @@ def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tm
     (tmp_path / "few.txt").write_text("one\ntwo\n")
     assert "at least 20" in refusal(*output, text=tmp_path / "few.txt")
     assert "add --init" in refusal(*output)
-    assert "is bert" in refusal(*output, "--init", tiny)
+    assert "differ in shape" in refusal(*output, "--init", tiny, "--init", electra)
     assert "holds no checkpoint" in refusal("--output", tmp_path)
     cli("distill", corpus, "--teacher", tiny, "--minutes", 0, "--init", electra, *output)
     assert "other text or settings" in refusal(*output, "--init", electra, "--seed", 1)
@@ -103,3 +104,19 @@ def test_without_a_gpu_auto_falls_back_and_cuda_is_an_error(monkeypatch):
     assert choose_device("auto").type == "cpu"
     with pytest.raises(InputError, match="no CUDA GPU"):
         choose_device("cuda")
+
+
+def test_labelled_rows_opposites_and_a_mix_train_for_the_steps_asked(cli, corpus, tiny, tmp_path):
+    lines = (json.dumps({"text": text, "intent": name}) for text, name in rows(range(6), 8))
+    (tmp_path / "labelled.jsonl").write_text("\n".join(lines))
+    other, output = write_encoder(tmp_path / "other", seed=1), tmp_path / "student"
+    options = ("--labelled", tmp_path / "labelled.jsonl", "--opposites", "--spelling", "--json")
+    models = ("--teacher", tiny, "--teacher", other, "--init", tiny, "--init", other)
+    result = cli("distill", corpus, *options, *models, "--steps", 3, "--output", output)
+    assert json.loads(result.stdout)["steps"] == 3
+    assert (output / "int8" / "spelling.txt").exists()
+    name = "encoder.layer.0.output.dense.weight"
+    first, second, mean = (
+        AutoModel.from_pretrained(f).state_dict()[name] for f in (tiny, other, output)
+    )
+    assert 0 < (mean - (first + second) / 2).abs().max() < 1e-3

@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from math import inf
 from numbers import Integral, Real
 from typing import Any, cast
 
@@ -14,11 +15,14 @@ from edge_cll.errors import EdgeCllWarning, InputError, StoreNotFoundError
 from edge_cll.examples import Example, Intents, check_text, intent_names, make_example, one_or_many
 from edge_cll.formats.reading import PathLike, as_path, read_examples
 from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY, foundation
+from edge_cll.lessons import give_lesson
 from edge_cll.network.folder import DEFAULT
 from edge_cll.replica import Replica
-from edge_cll.results import Intent, Learned, Neighbour, Prediction
+from edge_cll.results import Intent, Learned, Neighbour, Prediction, Upgraded
+from edge_cll.routing import DEFAULT_MINUTES, Wishes
 from edge_cll.state import Base
-from edge_cll.teaching import Lesson, encode_examples, teach
+from edge_cll.updating import Report
+from edge_cll.upgrading import move_store
 
 
 class Learner:
@@ -43,9 +47,7 @@ class Learner:
             raise InputError(
                 f"memory must be a whole number from 1 to {MAX_MEMORY:,}, not {memory!r}"
             )
-        if encoder is not None:
-            as_path(encoder)
-            encoder = os.fspath(encoder)
+        encoder = _encoder_name(encoder)
         store = None if path is None else as_path(path).absolute()
         self._replica = Replica(store)
         try:
@@ -59,24 +61,37 @@ class Learner:
             else:
                 self._replica.found(foundation(encoder or DEFAULT), int(memory or DEFAULT_MEMORY))
                 if not self._created_by_first_lesson:
-                    self._teach([])
+                    give_lesson(self._replica, [], Wishes())
         except BaseException:
             self.close()
             raise
 
-    def learn(self, intent: Intents, texts: str | Iterable[str]) -> Learned:
-        """Teach sentences of one intent, of a list of intents, or (with None) of no intent."""
+    def learn(self, intent: Intents, texts: str | Iterable[str], **how: Any) -> Learned:
+        """Teach sentences of one intent, of a list of intents, or (with None) of no intent.
+
+        It takes the keywords of `learn_many`.
+        """
         names = intent_names(intent)
-        return self._learn((text, names) for text in one_or_many(texts))
+        return self._learn(((text, names) for text in one_or_many(texts)), **how)
 
     def learn_many(
-        self, rows: Iterable[tuple[str, Intents] | Example], *, progress: Progress | None = None
+        self,
+        rows: Iterable[tuple[str, Intents] | Example],
+        *,
+        progress: Progress | None = None,
+        method: str = "auto",
+        device: str = "auto",
+        depth: str = "auto",
+        minutes: float = DEFAULT_MINUTES,
+        report: Report | None = None,
     ) -> Learned:
         """Teach `(text, intent)` pairs: all of them or, on an error, none.
 
-        `progress(done, total)` is called as the rows are encoded.
+        `progress(done, total)` is called as the rows are encoded. `method` is `dckpn`, `scn`, or
+        `auto`, which takes SCN for a large batch. SCN trains to `depth` on `device` for at most
+        `minutes`, and gives `report` a line of text as it goes.
         """
-        return self._learn(one_or_many(rows), progress)
+        return self._learn(one_or_many(rows), progress, method, device, depth, minutes, report)
 
     def learn_from(
         self,
@@ -84,11 +99,15 @@ class Learner:
         intent: Intents = None,
         *,
         encoding: str = "utf-8",
+        **how: Any,
     ) -> Learned:
-        """Teach files of JSON lines or, with `intent` (`[]` for no intent), of plain lines."""
+        """Teach files of JSON lines or, with `intent` (`[]` for no intent), of plain lines.
+
+        It takes the keywords of `learn_many`.
+        """
         names = None if intent is None else intent_names(intent)
         files = (read_examples(path, names, encoding) for path in one_or_many(paths))
-        return self._learn(example for file in files for example in file)
+        return self._learn((example for file in files for example in file), **how)
 
     def predict(
         self, text: str, *, threshold: float | None = None, only: Intents = None
@@ -132,6 +151,23 @@ class Learner:
             replace(row.example, origin=None) for row in self._replica.current().knowledge.stored
         ]
 
+    def backup(self, path: PathLike) -> None:
+        """Copy the whole store to a new file, even while others teach it."""
+        self._replica.backup(as_path(path).absolute())
+
+    def upgrade(
+        self,
+        encoder: PathLike | None = None,
+        *,
+        confirm: Callable[[list[str]], bool] | None = None,
+    ) -> Upgraded:
+        """Move to the shipped encoder, or to `encoder`, and leave a backup beside the store.
+
+        `confirm` is told beforehand what cannot be carried over, and may decline by returning
+        false. Without it, each loss is a warning.
+        """
+        return move_store(self._replica, _encoder_name(encoder), confirm or _warn_of)
+
     def close(self) -> None:
         self._replica.close()
 
@@ -141,21 +177,39 @@ class Learner:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _learn(self, rows: Iterable[Any], progress: Progress | None = None) -> Learned:
+    def _learn(
+        self,
+        rows: Iterable[Any],
+        progress: Progress | None = None,
+        method: str = "auto",
+        device: str = "auto",
+        depth: str = "auto",
+        minutes: float = DEFAULT_MINUTES,
+        report: Report | None = None,
+    ) -> Learned:
+        if not _is_number(minutes, Real, 0, inf) or not minutes:
+            raise InputError(f"minutes must be a number above 0, not {minutes!r}")
+        wishes = Wishes(method, device, depth, float(minutes))
         examples = [_as_example(row) for row in rows]
         if not examples:
             raise InputError("there are no examples to learn; give at least one sentence")
-        lesson = self._teach(examples, progress)
+        lesson = give_lesson(self._replica, examples, wishes, progress, report)
         for message in lesson.warnings:
             warnings.warn(message, EdgeCllWarning, stacklevel=3)
         return lesson.learned
 
-    def _teach(self, examples: Sequence[Example], progress: Progress | None = None) -> Lesson:
-        start = self._replica.current()
-        batch = encode_examples(start.encoder, examples, progress)
-        return self._replica.change(
-            start, lambda now: teach(now.encoder, now.base, now.knowledge, batch)
-        )
+
+def _warn_of(losses: list[str]) -> bool:
+    for message in losses:
+        warnings.warn(message, EdgeCllWarning, stacklevel=4)
+    return True
+
+
+def _encoder_name(encoder: PathLike | None) -> str | None:
+    if encoder is None:
+        return None
+    as_path(encoder)
+    return os.fspath(encoder)
 
 
 def _as_example(row: Any) -> Example:

@@ -41,11 +41,27 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Learned:
-    """How many of a call's examples were new, changed a stored one, or changed nothing."""
+    """How many of a call's examples were new, changed a stored one, or changed nothing.
+
+    `method` is the one whose result was kept, and `depth` what SCN trained.
+    """
 
     added: int
     changed: int
     unchanged: int
+    method: str = "dckpn"
+    depth: str | None = None
+
+
+@dataclass(frozen=True)
+class Upgraded:
+    """`needed` says that the store had another encoder, and `upgraded` that it has been moved."""
+
+    needed: bool
+    upgraded: bool
+    examples: int
+    losses: list[str]
+    backup: str | None
 
 
 @dataclass(frozen=True)

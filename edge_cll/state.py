@@ -29,10 +29,11 @@ class Centroid:
 
 @dataclass(frozen=True)
 class Base:
-    """What is fixed when a store is created, but for the encoder's weights.
+    """What goes with a store's encoder, but for its weights.
 
-    `identity` is a digest of those weights. `background` holds sentences that are no intent,
-    `separators` the tokens that part clauses, and `counter` the count predictor's weights.
+    `identity` is a digest of the base weights, and `tuning` a mark that each SCN update changes.
+    `background` holds sentences that are no intent, `separators` the tokens that part clauses,
+    and `counter` the count predictor's weights.
     """
 
     identity: str
@@ -41,6 +42,10 @@ class Base:
     background: tuple[Encoded, ...]
     separators: Mapping[int, int]
     counter: Mapping[str, Array]
+    tuning: str = ""
+
+    def encodes_as(self, other: "Base") -> bool:
+        return (self.identity, self.tuning) == (other.identity, other.tuning)
 
 
 @dataclass(frozen=True)

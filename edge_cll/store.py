@@ -3,9 +3,10 @@
 import json
 import os
 import sqlite3
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,11 @@ import numpy as np
 from edge_cll.arrays import Array
 from edge_cll.errors import StoreError
 from edge_cll.examples import Example
+from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import Architecture, EncoderWeights
 from edge_cll.state import Base, Centroid, Encoded, Knowledge
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
 WAIT_SECONDS = 60
 
@@ -33,7 +35,6 @@ _SCHEMA = (
     """CREATE TABLE centroids (id INTEGER PRIMARY KEY, weight INTEGER NOT NULL,
        counts TEXT NOT NULL, vector BLOB NOT NULL)""",
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
 )
 _ADVICE = {
     "locked": "another process is writing to it; try again",
@@ -112,19 +113,28 @@ class Store:
         with self._errors():
             for statement in _SCHEMA:
                 self._run(statement)
-            self._set("revision", uuid.uuid4().hex)
+        self.write_encoder(base, Tuning(), weights)
+
+    def write_encoder(self, base: Base, tuning: Tuning, weights: EncoderWeights | None) -> None:
+        """Without `weights`, the base weights stay."""
+        with self._errors():
+            self._mark_written()
+            if weights:
+                self._set("architecture", asdict(weights.architecture))
+                self._set("tokenizer", weights.tokenizer)
+                self._write_arrays("encoder", weights.arrays)
             self._set("identity", base.identity)
+            self._set("tuning", base.tuning)
             self._set("memory", base.memory)
-            self._set("architecture", asdict(weights.architecture))
-            self._set("tokenizer", weights.tokenizer)
             self._set("separators", list(base.separators.items()))
             self._write_arrays("counter", base.counter)
-            self._write_arrays("encoder", weights.arrays)
+            self._write_arrays("difference", tuning.difference)
+            self._write_arrays("tuned", tuning.rounded)
             self._write_sentences("background", base.background)
 
     def write(self, knowledge: Knowledge) -> None:
         with self._errors():
-            self._set("revision", uuid.uuid4().hex)
+            self._mark_written()
             self._run("DELETE FROM intents")
             self._run("DELETE FROM centroids")
             for name, taught in knowledge.taught.items():
@@ -145,13 +155,16 @@ class Store:
                 background=self._read_sentences("background"),
                 separators=dict(self._setting("separators")),
                 counter=self._read_arrays("counter"),
+                tuning=self._setting("tuning", absent=""),
             )
 
     def read_weights(self) -> EncoderWeights:
+        """The encoder as it is run: the base, less what SCN has replaced."""
+        return self._read_weights("encoder", "tuned")
+
+    def read_trainable(self) -> Trainable:
         with self._errors():
-            architecture = Architecture(**self._setting("architecture"))
-            arrays = self._read_arrays("encoder")
-            return EncoderWeights(architecture, self._setting("tokenizer"), arrays)
+            return Trainable(self._read_weights("encoder"), self._read_arrays("difference"))
 
     def read_knowledge(self) -> Knowledge:
         with self._errors():
@@ -166,6 +179,24 @@ class Store:
                 names=self._read_sentences("name"),
                 readout=self._read_arrays("readout"),
             )
+
+    def copy_to(self, target: Path) -> None:
+        """Write a whole copy under a name that is free, or leave nothing. Call it in a read."""
+        assert self._connection is not None
+        try:
+            if target.exists():
+                raise StoreError(f"{target} exists already; give the backup a new name")
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                partial = Path(scratch) / "partial"
+                partial.touch(0o600)
+                with closing(sqlite3.connect(partial)) as copy:
+                    self._connection.backup(copy)
+                partial.replace(target)
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", error)
+            raise StoreError(
+                f"cannot write the backup {target}: {cause}; check its folder and the free space"
+            ) from error
 
     def _connect(self, create: bool) -> None:
         if self.path:
@@ -203,9 +234,21 @@ class Store:
         assert self._connection is not None
         return self._connection.execute(statement, values)
 
-    def _setting(self, name: str) -> Any:
-        [(value,)] = self._run("SELECT value FROM settings WHERE name = ?", name)
-        return json.loads(value)
+    def _mark_written(self) -> None:
+        self._set("revision", uuid.uuid4().hex)
+        self._run(f"PRAGMA user_version = {FORMAT}")  # Format 2 only adds to format 1.
+
+    def _setting(self, name: str, absent: object = None) -> Any:
+        found = self._run("SELECT value FROM settings WHERE name = ?", name).fetchone()
+        return absent if found is None and absent is not None else json.loads(found[0])
+
+    def _read_weights(self, *parts: str) -> EncoderWeights:
+        with self._errors():
+            arrays: dict[str, Array] = {}
+            for part in parts:
+                arrays.update(self._arrays(part))
+            architecture = Architecture(**self._setting("architecture"))
+            return EncoderWeights(architecture, self._setting("tokenizer"), arrays)
 
     def _set(self, name: str, value: object) -> None:
         self._run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
@@ -217,11 +260,12 @@ class Store:
             self._run("INSERT INTO arrays VALUES (?, ?, ?, ?, ?)", *row)
 
     def _read_arrays(self, part: str) -> dict[str, Array]:
+        return dict(self._arrays(part))
+
+    def _arrays(self, part: str) -> Iterator[tuple[str, Array]]:
         rows = self._run("SELECT name, dtype, shape, data FROM arrays WHERE part = ?", part)
-        return {
-            name: np.frombuffer(data, dtype).reshape(json.loads(shape))
-            for name, dtype, shape, data in rows
-        }
+        for name, dtype, shape, data in rows:
+            yield name, np.frombuffer(data, dtype).reshape(json.loads(shape))
 
     def _write_sentences(self, kind: str, sentences: Iterable[Encoded]) -> None:
         self._run("DELETE FROM sentences WHERE kind = ?", kind)

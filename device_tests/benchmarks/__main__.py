@@ -1,13 +1,16 @@
 """Each benchmark yields a header and then rows, which are printed as a Markdown table."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 
 import click
 
+from device_tests.benchmarks.encoder_table import accuracy
 from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
-from device_tests.benchmarks.single_intent import accuracy, rejection
+from device_tests.benchmarks.peers import peers
+from device_tests.benchmarks.single_intent import rejection
 from device_tests.benchmarks.speed import speed
 from edge_cll import EdgeCllError, EdgeCllWarning
 
@@ -58,7 +61,8 @@ def add_command(benchmark, summary):
         print_table(benchmark(data, split, encoder))
 
 
-add_command(accuracy, "Five-shot accuracy on CLINC150, Banking77 and HWU64.")
+add_command(accuracy, "Five-shot accuracy on near and distant topics, opposites and typos.")
+add_command(peers, "SetFit and adaptive-classifier beside edge-cll, on one chatbot's intents.")
 add_command(rejection, "Out-of-scope rejection on CLINC150, by the number of intents.")
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
@@ -92,6 +96,34 @@ def dckpn(data, results, rotations, shots, methods, episodes, device, encoder):
     layers, cap = (2, 80) if where.type == "cpu" else (None, 1000)
     table = Table(results, where, layers, episodes or cap, encoder)
     print_table(paper_table(data / rotations, shots, methods, table))
+
+
+@main.command()
+@data_option
+@split_option
+@encoder_option
+@click.option("--results", required=True, type=Path, help="JSON lines of runs, to resume from.")
+@click.option("--stream", "streams", multiple=True, help="Only this benchmark. Repeats.")
+@click.option("--method", "methods", multiple=True, help="Only this row of the tables. Repeats.")
+@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
+@click.option("--plot", type=Path, help="Draw the accuracy curves in this image file.")
+def scn(data, split, encoder, results, streams, methods, device, plot):
+    """The SCN paper's tables and curves, with the product's default beside them."""
+    from device_tests.benchmarks import lifelong
+
+    runs = lifelong.planned_runs()
+    for field, wanted in (("stream", streams), ("method", methods)):
+        known = list(dict.fromkeys(getattr(run, field) for run in runs))
+        if unknown := set(wanted) - set(known):
+            raise click.UsageError(f"{unknown} is not among {known}")
+        runs = [run for run in runs if getattr(run, field) in (wanted or known)]
+    lifelong.measure(runs, data, split, encoder, device, results, partial(click.echo, err=True))
+    measured = lifelong.read_results(results, split)
+    for table in lifelong.tables(measured):
+        print_table(table)
+        click.echo()
+    if plot:
+        lifelong.plot(measured, plot)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import json
 import random
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 VALIDATION_ROWS = 20
+NO_HINT = "NO_NODES_DETECTED"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,35 @@ def hwu64(data, split):
     return _without_validation_split(read("trainset"), read("testset/csv"), split)
 
 
+def stackoverflow(data, split):
+    def read(name):
+        rows = _table(data / f"stackoverflow/data/stackoverflow/{name}.tsv", delimiter="\t")
+        return [(row["text"], row["label"]) for row in rows]
+
+    return Dataset(read("train"), read("test" if split == "test" else "dev"))
+
+
+def mcid(data, split):
+    def read(name):
+        path = data / f"mcid/data/mcid/original/en/{name}.tsv"
+        rows = _table(path, fieldnames=["text", "label"], delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [(row["text"], row["label"].strip().removeprefix("intent:")) for row in rows]
+
+    return Dataset(read("train"), read("test" if split == "test" else "eval"))
+
+
+def hint3(bot, data, split):
+    """One chatbot of version 1, without its out-of-scope queries."""
+
+    def read(name):
+        rows = _table(data / f"hint3/dataset/v1/{name}/{bot}_{name}.csv")
+        return [(row["sentence"], row["label"]) for row in rows if row["label"] != NO_HINT]
+
+    return _without_validation_split(read("train"), read("test"), split)
+
+
 SINGLE_INTENT = {"CLINC150": clinc150, "Banking77": banking77, "HWU64": hwu64}
+HINT3 = {bot: partial(hint3, bot) for bot in ("curekart", "powerplay11", "sofmattress")}
 
 
 def by_intent(rows):

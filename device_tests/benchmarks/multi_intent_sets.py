@@ -59,12 +59,12 @@ def _episode_rows(part):
 
 def _mixed(data, single, joined, split, seed):
     """Taught five single-intent rows an intent, and asked the joined ones."""
-    train = [row for row in _tagged(data / single / "train.txt") if len(row[1]) == 1]
-    queries = _tagged(data / joined / ("test.txt" if split == "test" else "dev.txt"))
+    train = [row for row in read_agif(data / single / "train.txt") if len(row[1]) == 1]
+    queries = read_agif(data / joined / ("test.txt" if split == "test" else "dev.txt"))
     return Dataset(few_shot(train, 5, seed), queries)
 
 
-def _tagged(path):
+def read_agif(path):
     rows = []
     for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
         *tokens, intents = block.strip().split("\n")

@@ -1,9 +1,9 @@
-"""Five-shot accuracy and rejection, through the public API."""
+"""Five-shot rejection, through the public API."""
 
 import random
 from statistics import mean
 
-from device_tests.benchmarks.datasets import SINGLE_INTENT, by_intent, clinc150, few_shot
+from device_tests.benchmarks.datasets import by_intent, clinc150, few_shot
 from edge_cll import Learner
 
 SEEDS = range(3)
@@ -16,21 +16,6 @@ def taught(rows, encoder=None):
     learner = Learner(encoder=encoder)
     learner.learn_many(rows)
     return learner
-
-
-def accuracy(data, split, encoder):
-    yield "Set", "Top-1 accuracy", "By seed", "Needless second intent"
-    for name, read in SINGLE_INTENT.items():
-        dataset = read(data, split)
-        texts, labels = zip(*dataset.queries, strict=True)
-        scores, needless = [], []
-        for seed in SEEDS:
-            with taught(few_shot(dataset.train, SHOTS, seed), encoder) as learner:
-                answers = learner.predict_many(texts)
-            pairs = zip(answers, labels, strict=True)
-            scores.append(100 * mean(answer.ranking[0].intent == label for answer, label in pairs))
-            needless.append(100 * mean(len(answer.intents) > 1 for answer in answers))
-        yield name, mean(scores), ", ".join(f"{score:.1f}" for score in scores), mean(needless)
 
 
 def rejection(data, split, encoder):

@@ -8,11 +8,12 @@ from edge_cll.cli.learn import learn
 from edge_cll.cli.meta_train import meta_train
 from edge_cll.cli.predict import predict
 from edge_cll.cli.shell import Program
+from edge_cll.cli.upgrade import backup, upgrade
 
 
 @click.group(
     cls=Program,
-    commands=[learn, predict, intents, distill, meta_train],
+    commands=[learn, predict, intents, backup, upgrade, distill, meta_train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="edge-cll")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from math import inf
 from pathlib import Path
 
 import click
@@ -14,9 +15,11 @@ from edge_cll.cli.shell import (
     seed_option,
     unused_store_option,
 )
+from edge_cll.formats.json_lines import read_with_domains
 from edge_cll.formats.lines import numbered_lines
 
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+MINUTES = 30
 
 
 @click.command()
@@ -30,10 +33,29 @@ DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 )
 @click.option(
     "--teacher",
+    "teachers",
     metavar="NAME_OR_FOLDER",
-    default=DEFAULT_TEACHER,
+    multiple=True,
+    default=[DEFAULT_TEACHER],
     show_default=True,
-    help="The sentence encoder to imitate. A hub name is downloaded.",
+    help="The sentence encoder to imitate; repeat it for a mix. A hub name is downloaded.",
+)
+@click.option(
+    "--labelled",
+    metavar="FILE",
+    multiple=True,
+    type=Path,
+    help="Also train on few-shot episodes of these JSON lines. Repeats.",
+)
+@click.option(
+    "--opposites",
+    is_flag=True,
+    help="Also train on English opposites, negations and questions, made by rule.",
+)
+@click.option(
+    "--spelling",
+    is_flag=True,
+    help="Give the encoder a list of the text's words, by which it mends typos.",
 )
 @click.option(
     "--shape",
@@ -42,16 +64,25 @@ DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 )
 @click.option(
     "--init",
+    "inits",
     metavar="NAME_OR_FOLDER",
-    help="Start from this ELECTRA checkpoint, or from `default`, the shipped one.",
+    multiple=True,
+    help="Start from this checkpoint, or from `default`, the shipped one. Repeat it for a mean.",
 )
 @click.option(
     "--minutes",
     type=click.FloatRange(0, 1e6),
-    default=30.0,
+    metavar="N",
+    help=f"Training time in all, over every resumed run; {MINUTES} unless --steps is given.",
+)
+@click.option("--steps", type=click.IntRange(0), metavar="N", help="Training steps in all.")
+@click.option(
+    "--rate",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=1e-4,
     metavar="N",
     show_default=True,
-    help="Training time in all, over every resumed run.",
+    help="The highest learning rate.",
 )
 @seed_option
 @device_option
@@ -61,10 +92,15 @@ DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 def distill(
     files: tuple[Path, ...],
     output: Path,
-    teacher: str,
+    teachers: tuple[str, ...],
+    labelled: tuple[Path, ...],
+    opposites: bool,
+    spelling: bool,
     shape: str | None,
-    init: str | None,
-    minutes: float,
+    inits: tuple[str, ...],
+    minutes: float | None,
+    steps: int | None,
+    rate: float,
     seed: int,
     device: str,
     encoding: str,
@@ -78,13 +114,19 @@ def distill(
     edge-cll distill sentences.txt --output my-encoder --minutes 30
     edge-cll learn --encoder my-encoder --store new.db --from examples.jsonl
     """
-    if shape and init:
+    if shape and inits:
         raise click.UsageError("Give --shape or --init, not both: a checkpoint has its own shape.")
     sentences = [line for file in files for _, line in numbered_lines(file, encoding)]
+    rows = [row for file in labelled for row in read_with_domains(file, encoding)]
     from edge_cll.training import distill as training
 
-    recipe = training.Recipe(teacher, shape or training.Recipe.shape, init, seed)
-    outcome = training.distill(sentences, output, recipe, minutes, device, say)
+    recipe = training.Recipe(
+        teachers, shape or training.Recipe.shape, inits, seed, rate, opposites, spelling
+    )
+    if minutes is None:
+        minutes = MINUTES if steps is None else inf
+    budget = training.Budget(minutes, inf if steps is None else steps)
+    outcome = training.distill(sentences, rows, output, recipe, budget, device, say)
     click.echo(
         json.dumps(asdict(outcome))
         if as_json

@@ -6,12 +6,21 @@ from dataclasses import asdict
 
 import click
 
-from edge_cll.cli.shell import counted, encoding_option, input_lines, json_option, store_option
+from edge_cll.cli.shell import (
+    counted,
+    device_option,
+    encoding_option,
+    input_lines,
+    json_option,
+    say,
+    store_option,
+)
 from edge_cll.examples import Example, intent_names, located, make_example
 from edge_cll.formats.reading import read_examples
 from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY
 from edge_cll.learner import Learner
 from edge_cll.results import Learned
+from edge_cll.routing import DEFAULT_MINUTES, DEPTHS, METHODS
 
 PROGRESS_FROM = 500
 
@@ -42,9 +51,26 @@ class _Pupil(Learner):
 @encoding_option
 @click.option(
     "--method",
-    type=click.Choice(["auto", "dckpn"]),
-    expose_value=False,
-    help="How to learn. `auto` is `dckpn`: few-shot adaptation, which leaves the encoder alone.",
+    type=click.Choice(METHODS),
+    default="auto",
+    show_default=True,
+    help="`dckpn` leaves the encoder alone, `scn` trains it, and `auto` does for a large batch.",
+)
+@device_option
+@click.option(
+    "--depth",
+    type=click.Choice(DEPTHS),
+    default="auto",
+    show_default=True,
+    help="What SCN trains: the whole encoder, its top layers, or an adapter, which needs no torch.",
+)
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, min_open=True),
+    default=DEFAULT_MINUTES,
+    metavar="N",
+    show_default=True,
+    help="The most time that SCN's training may take.",
 )
 @click.option(
     "--memory",
@@ -65,6 +91,10 @@ def learn(
     none: bool,
     files: tuple[str, ...],
     encoding: str,
+    method: str,
+    device: str,
+    depth: str,
+    minutes: float,
     memory: int | None,
     encoder: str | None,
     store: str,
@@ -93,7 +123,13 @@ def learn(
             length=len(examples), label="Reading", file=sys.stderr, hidden=not shown
         ) as bar:
             learned = learner.learn_many(
-                examples, progress=lambda done, _: bar.update(done - bar.pos)
+                examples,
+                progress=lambda done, _: bar.update(done - bar.pos),
+                method=method,
+                device=device,
+                depth=depth,
+                minutes=minutes,
+                report=say,
             )
         known = len(learner.intents())
     click.echo(
@@ -112,7 +148,9 @@ def _typed(label: tuple[str, ...]) -> list[Example]:
 
 
 def _summary(learned: Learned, known: int) -> str:
-    parts = [f"Learned {counted(learned.added, 'new example')}"]
+    parts = [
+        f"Learned {counted(learned.added, 'new example')}{' by SCN' * (learned.method == 'scn')}"
+    ]
     if learned.changed:
         parts.append(f"changed {learned.changed:,}")
     if learned.unchanged:

@@ -11,7 +11,7 @@ from edge_cll.examples import Example
 
 Domains = Mapping[str, Sequence[Example]]
 
-_JOINERS = [" and "] * 5 + [" and then ", " and also ", ", and ", ", then ", " then ", ", ", ". "]
+JOINERS = [" and "] * 5 + [" and then ", " and also ", ", and ", ", then ", " then ", ", ", ". "]
 # Model-written words around a request that ask for nothing more.
 _OPENERS = [
     "hey,",
@@ -56,15 +56,17 @@ class Mix:
     queries: int
 
 
-def usable_domains(rows: Iterable[tuple[Example, str]], seed: int) -> Domains:
-    """Rows by domain, with frequent labels cut down so that few sentences need encoding."""
+def usable_domains(
+    rows: Iterable[tuple[Example, str]], seed: int, most: int = _ROWS_A_LABEL
+) -> Domains:
+    """Rows by domain, `most` of a label: the fewer, the fewer sentences need encoding."""
     shuffled = [pair for pair in rows if pair[0].intents]
     random.Random(seed).shuffle(shuffled)
     domains: dict[str, list[Example]] = {}
     seen: Counter[tuple[str, frozenset[str]]] = Counter()
     for example, domain in shuffled:
         seen[domain, frozenset(example.intents)] += 1
-        if seen[domain, frozenset(example.intents)] <= _ROWS_A_LABEL:
+        if seen[domain, frozenset(example.intents)] <= most:
             domains.setdefault(domain, []).append(example)
     usable = {name: rows for name, rows in sorted(domains.items()) if _has_episodes(rows)}
     if not usable:
@@ -86,11 +88,14 @@ def covering(rows: Sequence[Example], shots: int, rng: random.Random) -> list[Ex
     return chosen
 
 
+def intent_counts(domains: Domains) -> list[int]:
+    return [len({name for row in rows for name in row.intents}) for rows in domains.values()]
+
+
 def draw_episodes(domains: Domains, mix: Mix, seed: int) -> Iterator[Episode]:
     """An endless stream. A domain's chance grows with its number of intents."""
     rng = random.Random(seed)
-    names = list(domains)
-    sizes = [len({name for row in domains[each] for name in row.intents}) for each in names]
+    names, sizes = list(domains), intent_counts(domains)
     while True:
         drawn = dict.fromkeys(rng.choices(names, sizes, k=rng.choice(mix.domains)))
         rows = [row for name in drawn for row in domains[name]]
@@ -156,7 +161,7 @@ def _query(
         if rng.random() < 0.3:  # Spoken commands are often terser than written rows.
             others[0] = min(rng.choices(asked, k=10), key=lambda row: len(row.text))
     parts = rng.sample([first, *others], len(others) + 1)
-    text = "".join(_bare(part) + rng.choice(_JOINERS) for part in parts[:-1]) + parts[-1].text
+    text = "".join(_bare(part) + rng.choice(JOINERS) for part in parts[:-1]) + parts[-1].text
     names = (name for part in parts for name in part.intents if name in taught)
     return Example(text, tuple(dict.fromkeys(names)))
 

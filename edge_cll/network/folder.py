@@ -16,11 +16,14 @@ from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 from edge_cll.arrays import Array
 from edge_cll.errors import EdgeCllError, EncoderError
 from edge_cll.network.calibration import calibrated
+from edge_cll.network.spelling import spelling_arrays
 from edge_cll.network.weights import MAX_TOKENS, Architecture, EncoderWeights
 
 DEFAULT = "default"
+RUNNABLE = ("bert", "electra")
 INT8_FILE = "model.int8.safetensors"
 COUNTER_FILE = "count.safetensors"
+SPELLING_FILE = "spelling.txt"
 _FLOAT_FILE = "model.safetensors"
 _DTYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
 _BODY = re.compile(r"(?:bert\.|electra\.)?((?:embeddings|embeddings_project|encoder)\..*)")
@@ -74,7 +77,7 @@ def read_encoder(name: str) -> EncoderWeights:
     with reading(name):
         config = _read_json(folder / "config.json")
         supported = {
-            "model_type": ("bert", "electra"),
+            "model_type": RUNNABLE,
             "hidden_act": ("gelu",),
             "position_embedding_type": ("absolute",),
         }
@@ -93,11 +96,17 @@ def read_encoder(name: str) -> EncoderWeights:
             pooling=read_pooling(folder),
             max_tokens=min(MAX_TOKENS, config["max_position_embeddings"]),
         )
-        tokenizer = read_tokenizer(folder).to_str()
+        tokenizer = read_tokenizer(folder)
         if (folder / INT8_FILE).exists():
-            return EncoderWeights(architecture, tokenizer, read_safetensors(folder / INT8_FILE))
-        floats = EncoderWeights(architecture, tokenizer, _read_body(folder) | read_head(folder))
-        return calibrated(floats, background_sentences()[::4])
+            arrays = read_safetensors(folder / INT8_FILE)
+        else:
+            floats = _read_body(folder) | read_head(folder)
+            unrounded = EncoderWeights(architecture, tokenizer.to_str(), floats)
+            arrays = dict(calibrated(unrounded, background_sentences()[::4]).arrays)
+        if (folder / SPELLING_FILE).exists():
+            words = (folder / SPELLING_FILE).read_text(encoding="utf-8").split()
+            arrays |= spelling_arrays(words, tokenizer)
+        return EncoderWeights(architecture, tokenizer.to_str(), arrays)
 
 
 def read_counter(name: str) -> dict[str, Array]:
@@ -168,6 +177,7 @@ def _download(name: str) -> Path:
             _FLOAT_FILE,
             INT8_FILE,
             COUNTER_FILE,
+            SPELLING_FILE,
             f"*Dense/{_FLOAT_FILE}",
         ]
         return Path(snapshot_download(name, allow_patterns=wanted))

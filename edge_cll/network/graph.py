@@ -7,6 +7,7 @@ scale for the whole batch, which makes a sentence's vector depend on its batch-m
 import numpy as np
 
 from edge_cll.arrays import Array
+from edge_cll.network import spelling
 from edge_cll.network.onnx_writer import CONTRIB, FLOAT, INT32, INT64, Graph
 from edge_cll.network.weights import SCALE, SMOOTHING, EncoderWeights, widen
 
@@ -48,20 +49,27 @@ class Network:
         self.linear_inputs: dict[str, str] = {}
         self.ids = self.graph.input("input_ids", INT64, ["batch", "tokens"])
         self.mask = self.graph.input("attention_mask", INT64, ["batch", "tokens"])
-        hidden = self._embed()
-        padding = self.op("Cast", self.mask, to=INT32)
+        mends = spelling.PREFIX + "codes" in self.arrays
+        read = spelling.Mended(self.ids, self.mask)
+        if mends:
+            read = spelling.mend(self.graph, self.arrays, *read)
+        hidden = self._embed(*read)
+        padding = self.op("Cast", read.mask, to=INT32)
         for index in range(self.architecture.layers):
             hidden = self._layer(f"encoder.layer.{index}", hidden, padding)
         self.states = self._linear("head", hidden) if "head.weight" in self.arrays else hidden
+        if mends:  # The masked pieces of a mended word add nothing to a sum.
+            counted = self.op("Unsqueeze", self.op("Cast", read.mask, to=FLOAT), np.array([-1]))
+            self.states = self.op("Mul", self.states, counted)
 
-    def _embed(self) -> str:
+    def _embed(self, ids: str, mask: str) -> str:
         op, table = self.op, "embeddings.word_embeddings.weight"
-        words = op("Cast", op("Gather", self.arrays[table], self.ids), to=FLOAT)
-        words = op("Mul", words, op("Gather", self.arrays[table + SCALE][:, None], self.ids))
+        words = op("Cast", op("Gather", self.arrays[table], ids), to=FLOAT)
+        words = op("Mul", words, op("Gather", self.arrays[table + SCALE][:, None], ids))
         positions = widen(self.arrays, "embeddings.position_embeddings.weight")
         segment = widen(self.arrays, "embeddings.token_type_embeddings.weight")[0]
         positions = positions[: self.architecture.max_tokens] + segment
-        used = op("Slice", positions, np.array([0]), op("Shape", self.ids, start=1))
+        used = op("Gather", positions, op("CumSum", mask, np.array(1), exclusive=1))
         hidden = self._norm("embeddings", words, used)
         if "embeddings_project.weight" in self.arrays:
             hidden = self._linear("embeddings_project", hidden)

@@ -20,7 +20,7 @@ _OPSETS = {"": 17, CONTRIB: 1}
 
 # A message stays in pieces until the end, so that the weights are copied once.
 Message = list[bytes | memoryview]
-Attribute = float | list[int]
+Attribute = float | str | list[int]
 
 
 class Graph:
@@ -72,6 +72,8 @@ class Graph:
 def _attribute(value: Attribute) -> Message:
     if isinstance(value, list):
         return [piece for item in value for piece in _field(8, item)] + _field(20, 7)
+    if isinstance(value, str):
+        return _field(4, value) + _field(20, 3)
     if isinstance(value, int):
         return _field(3, value) + _field(20, 2)
     return _field(2, value) + _field(20, 1)

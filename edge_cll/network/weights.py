@@ -34,7 +34,9 @@ class EncoderWeights:
 
 
 def quantise(
-    arrays: Mapping[str, Array], smoothing: Mapping[str, Array] | None = None
+    arrays: Mapping[str, Array],
+    smoothing: Mapping[str, Array | None] | None = None,
+    dither: bool = False,
 ) -> dict[str, Array]:
     """Round each matrix to int8, such that `matrix = int8 * scale[:, None] * smoothing`.
 
@@ -42,18 +44,25 @@ def quantise(
 
     x86 CPUs without VNNI add the products of two neighbouring weights in 16 bits. The scale keeps
     each such pair's sum within 128, so that they cannot saturate and all CPUs agree.
+
+    `dither` rounds up with the chance of the fraction. Rounding to the nearest would erase small
+    changes to weights that were rounded before.
     """
     result = {}
     for name, array in arrays.items():
         array = array.astype(np.float32, copy=False)
         if array.ndim == 2:
-            factors = (smoothing or {}).get(name, np.ones(array.shape[1], np.float32))
+            factors = (smoothing or {}).get(name)
+            factors = np.ones(array.shape[1], np.float32) if factors is None else factors
             array = array / factors
             pairs = array[:, :-1:2] + array[:, 1::2]
             peak = np.maximum(np.abs(array).max(axis=1), np.abs(pairs).max(axis=1, initial=1e-12))
             scale = peak / np.float32(127)
             result[name + SCALE], result[name + SMOOTHING] = scale, factors
-            array = np.rint(array / scale[:, None]).astype(np.int8)
+            array = array / scale[:, None]
+            if dither:
+                array += 0.998 * (np.random.default_rng(0).random(array.shape, np.float32) - 0.5)
+            array = np.rint(array).astype(np.int8)
         result[name] = array
     return result
 

@@ -32,7 +32,7 @@ def retain(
     lapsed = set(corrections[: max(0, len(corrections) - room)])
     pinned = set(corrections) - lapsed
 
-    groups = _by_intent(((row, row.example.intents) for row in rows if row not in pinned), taught)
+    groups = by_intent(((row, row.example.intents) for row in rows if row not in pinned), taught)
     shares = fair_shares({name: len(group) for name, group in groups.items()}, memory - len(pinned))
     fresh = set(new)
     kept = pinned.union(*(_choose(group, shares[name], fresh) for name, group in groups.items()))
@@ -53,13 +53,13 @@ def condense(
 ) -> list[Centroid]:
     """Fold examples that leave memory into `budget` centroids, and at least one an intent."""
     singles = [Centroid(row.vector, 1, dict.fromkeys(row.example.intents, 1)) for row in leaving]
-    groups = _by_intent(((row, row.counts) for row in [*centroids, *singles]), taught)
+    groups = by_intent(((row, row.counts) for row in [*centroids, *singles]), taught)
     needs = {name: len(group) for name, group in groups.items()}
     shares = fair_shares(needs, max(budget, len(groups)))
     return [centroid for name, group in groups.items() for centroid in _merge(group, shares[name])]
 
 
-def _by_intent(
+def by_intent(
     rows: Iterable[tuple[Row, Collection[str]]], taught: Mapping[str, int]
 ) -> dict[str | None, list[Row]]:
     """A row with several intents counts towards the rarest; None is "no intent"."""

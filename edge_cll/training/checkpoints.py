@@ -1,17 +1,21 @@
 """Encoder folders to and from torch."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import save_file
+from tokenizers import Tokenizer
 from torch import nn
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, ElectraConfig, ElectraModel
 from transformers.utils import logging
 
+from edge_cll.arrays import Array
 from edge_cll.network import folder as layout
-from edge_cll.network.weights import dequantise
+from edge_cll.network import spelling
+from edge_cll.network.weights import EncoderWeights, dequantise
 from edge_cll.training.model import SentenceModel
 
 logging.disable_progress_bar()
@@ -39,6 +43,31 @@ def load_model(name: str) -> SentenceModel:
         model.head = nn.Linear(inputs, outputs)
         model.load_state_dict({key: torch.tensor(head[key]) for key in head}, strict=False)
     return model.float().eval()
+
+
+def model_from_arrays(weights: EncoderWeights, floats: Mapping[str, Array]) -> SentenceModel:
+    """A store's encoder with the values `floats`. BERT is ELECTRA without the projection."""
+    architecture = weights.architecture
+    words, embedding = floats["embeddings.word_embeddings.weight"].shape
+    inner, hidden = floats["encoder.layer.0.intermediate.dense.weight"].shape
+    config = ElectraConfig(
+        vocab_size=words,
+        embedding_size=embedding,
+        hidden_size=hidden,
+        num_hidden_layers=architecture.layers,
+        num_attention_heads=architecture.heads,
+        intermediate_size=inner,
+        max_position_embeddings=len(floats["embeddings.position_embeddings.weight"]),
+        type_vocab_size=len(floats["embeddings.token_type_embeddings.weight"]),
+        layer_norm_eps=architecture.epsilon,
+    )
+    tokenizer = Tokenizer.from_str(weights.tokenizer)
+    with torch.random.fork_rng([]):  # The caller's random numbers are not ours to draw.
+        model = SentenceModel(ElectraModel(config), tokenizer, architecture.pooling)
+        model.head = nn.Linear(hidden, len(floats["head.bias"]))
+    for name, weight in model.named_parameters():
+        weight.data = torch.tensor(floats[name.removeprefix("body.")])
+    return model.eval()
 
 
 def save_model(model: SentenceModel, folder: Path) -> None:
@@ -85,8 +114,16 @@ def save_int8(source: str, target: Path) -> None:
     (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")
     if (pooling := weights.architecture.pooling) != "mean":
         _write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
-    arrays = {name: torch.tensor(array) for name, array in weights.arrays.items()}
-    save_file(arrays, target / layout.INT8_FILE)
+    names = (name for name in weights.arrays if not name.startswith(spelling.PREFIX))
+    save_file(
+        {name: torch.tensor(weights.arrays[name]) for name in names}, target / layout.INT8_FILE
+    )
+    copy_spelling(source, target)
+
+
+def copy_spelling(source: str, target: Path) -> None:
+    if (words := layout.locate(source) / layout.SPELLING_FILE).exists():
+        (target / words.name).write_bytes(words.read_bytes())
 
 
 def _write_json(path: Path, content: Any) -> None:

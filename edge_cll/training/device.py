@@ -1,8 +1,16 @@
 """The choice between CUDA and the CPU."""
 
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
 import torch
 
 from edge_cll.errors import InputError
+
+JETSON_FILE = Path("/etc/nv_tegra_release")
+Result = TypeVar("Result")
 
 
 def cuda_problem() -> str | None:
@@ -32,3 +40,23 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 on GPUs that have it natively, which needs no loss scaling; else float32."""
     native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=native)
+
+
+def free_gpu_memory() -> float:
+    """Bytes. A Jetson shares main memory, and reports its file cache as taken: ask the system."""
+    return float("inf") if JETSON_FILE.exists() else torch.cuda.mem_get_info()[0]
+
+
+def unless_out_of_memory(work: Callable[..., Result], *arguments: Any) -> Result | None:
+    """What `work` returns, or None if the GPU has no room for it; its memory is then freed."""
+    try:
+        return work(*arguments)
+    except RuntimeError as error:
+        # Beside torch's own error, cuBLAS and a Jetson's allocator each have their wording.
+        if not any(
+            sign in str(error) for sign in ("out of memory", "ALLOC_FAILED", "NVML_SUCCESS")
+        ):
+            raise
+    gc.collect()
+    torch.cuda.empty_cache()
+    return None

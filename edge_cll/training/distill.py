@@ -1,50 +1,76 @@
-"""Distil a sentence encoder into an ELECTRA student, within a time budget."""
+"""Distil sentence encoders into a student, within a budget of time or steps."""
 
 import hashlib
+import os
 import random
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
-from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
-from edge_cll.errors import EncoderError, InputError
+from edge_cll.dckpn.episodes import usable_domains
+from edge_cll.errors import InputError
+from edge_cll.examples import Example
+from edge_cll.network.folder import RUNNABLE, SPELLING_FILE
 from edge_cll.training.checkpoints import load_model, save_int8, save_model
-from edge_cll.training.device import choose_device, mixed_precision
+from edge_cll.training.curriculum import Curriculum, Step
+from edge_cll.training.device import choose_device
 from edge_cll.training.model import SentenceModel
-from edge_cll.training.student import SHAPES, fit_head, student_from_teacher
+from edge_cll.training.objective import step_loss
+from edge_cll.training.opposites import gather_material
+from edge_cll.training.packing import Reader, moved, pack_for, run_packed
+from edge_cll.training.student import SHAPES, averaged, fit_head, student_from_teacher
+from edge_cll.training.teachers import Panel
+from edge_cll.training.wordlist import spelling_words
 
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 120
 MIN_SENTENCES = 20
-LEARNING_RATE = 1e-4
 WARM_UP_STEPS = 50
-TOKEN_LOSS_WEIGHT = 0.5
-RARE_WORD_RATE = 0.3
-BATCH_SIZES = {"cpu": 32, "cuda": 256}
-BATCHES_A_POOL = 50
+BATCH_SIZES = {"cpu": 32, "cuda": 2048}
+# By device: how many steps' sentences show the teachers' main directions.
+SURVEYED_STEPS = {"cpu": 60, "cuda": 16}
+MOST_WORKERS = 12
 FIT_TOKENS = 12_000
+ROWS_A_LABEL = 200
+# A student's vectors are no longer than this, unless it is itself wider.
+VECTOR_SIZE = 384
+Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """What to distil. `init` names an ELECTRA checkpoint to start from, in place of `shape`."""
+    """What to distil. `inits` names checkpoints whose mean is the start, in place of `shape`."""
 
-    teacher: str
+    teachers: tuple[str, ...]
     shape: str = "6x384"
-    init: str | None = None
+    inits: tuple[str, ...] = ()
     seed: int = 0
+    rate: float = 1e-4
+    opposites: bool = False
+    spelling: bool = field(default=False, repr=False)  # It may change when a run resumes.
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A run ends when it has had either in all."""
+
+    minutes: float = float("inf")
+    steps: float = float("inf")
+
+    def used(self, seconds: float, steps: int) -> float:
+        shares = ((seconds, self.minutes * 60), (steps, self.steps))
+        return max(min(1.0, done / most) if most else 1.0 for done, most in shares)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`cosine` is the mean agreement with the teacher on sentences kept out of training."""
+    """`cosine` is the mean agreement with the teachers on sentences kept out of training."""
 
     parameters: int
     steps: int
@@ -55,13 +81,17 @@ class Outcome:
 
 def distill(
     sentences: list[str],
+    labelled: Sequence[tuple[Example, str]],
     output: Path,
     recipe: Recipe,
-    minutes: float,
+    budget: Budget,
     device: str = "auto",
-    report: Callable[[str], None] = lambda message: None,
+    report: Report = lambda message: None,
 ) -> Outcome:
-    """Train until the run in `output` has used `minutes` in all, and write the encoder there."""
+    """Train until the run in `output` has used `budget`, and write the encoder there.
+
+    `labelled` pairs examples with their domains, and may be empty.
+    """
     sentences = sorted(set(sentences))
     if len(sentences) < MIN_SENTENCES:
         raise InputError(
@@ -71,28 +101,46 @@ def distill(
     random.Random(recipe.seed).shuffle(sentences)
     held = min(512, len(sentences) // 10)
     held_out, training = sentences[:held], sentences[held:]
+    domains = usable_domains(labelled, recipe.seed, ROWS_A_LABEL) if labelled else None
     where = choose_device(device)
-    identity = hashlib.sha256("\n".join([repr(recipe), *sentences]).encode()).hexdigest()
+    labels = (repr((row.text, row.intents, domain)) for row, domain in labelled)
+    identity = hashlib.sha256("\n".join([repr(recipe), *sentences, *labels]).encode()).hexdigest()
     saved = _read_checkpoint(output, identity)
 
     torch.manual_seed(recipe.seed)
-    teacher = load_model(recipe.teacher)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, at every step.
+    teachers = [load_model(name) for name in recipe.teachers]
     report("Loading the checkpoint" if saved else "Fitting the student to the teacher's weights")
     # A checkpoint overwrites every weight, so a token fit is enough to give them their shapes.
-    student = _new_student(teacher, recipe, training[:2] if saved else training)
+    student, sample = _new_student(teachers[0], recipe, training[:2] if saved else training)
+    readers = [Reader(model.to(where)) for model in (student, *teachers)]
+    material = gather_material(training) if recipe.opposites else None
+    size = BATCH_SIZES[where.type]
+    course = Curriculum(training, domains, material, readers[0], readers[1:], size, recipe.seed)
+    panel = Panel(teachers, student, held_out)
+    if saved:
+        panel.geometry = {name: part.to(where) for name, part in saved["geometry"].items()}
+    else:
+        surveyed = islice(_steps(course, 0, where), SURVEYED_STEPS[where.type])
+        widest = max(VECTOR_SIZE, student.body.config.hidden_size)
+        panel.survey((step.teachers for step in surveyed), widest)
+    fit_head(student, panel, sample)
+
     output.mkdir(parents=True, exist_ok=True)
-    run = _Run(student.to(where), teacher.to(where), identity)
+    run = _Run(student, panel, identity, recipe.rate)
     if saved:
         run.restore(saved)
         report(f"Resuming after {run.seconds / 60:.1f} minutes and {run.sentences:,} sentences")
-
-    batches = _batches(training, student.tokenizer, BATCH_SIZES[where.type], recipe.seed)
     try:
-        run.train(islice(batches, run.steps, None), minutes * 60, output, report)
+        run.train(_steps(course, run.steps, where), budget, output, report)
     finally:
         run.save(output)
     save_model(student, output)
-    save_int8(str(output), output / "int8")
+    if recipe.spelling:
+        words = spelling_words(sentences, student.tokenizer.get_vocab())
+        (output / SPELLING_FILE).write_text("\n".join(words) + "\n", encoding="utf-8")
+    if student.body.config.model_type in RUNNABLE:
+        save_int8(str(output), output / "int8")
     return Outcome(
         parameters=sum(weight.numel() for weight in student.parameters()),
         steps=run.steps,
@@ -105,70 +153,54 @@ def distill(
 class _Run:
     """A student, its optimiser and how far they have come."""
 
-    def __init__(self, student: SentenceModel, teacher: SentenceModel, identity: str) -> None:
-        # Both stay in eval mode: dropout only blurs the targets that the student is to match.
-        self.student, self.teacher, self.identity = student, teacher, identity
+    def __init__(self, student: SentenceModel, panel: Panel, identity: str, rate: float) -> None:
+        # All stay in eval mode: dropout only blurs the targets that the student is to match.
+        self.student, self.panel, self.identity, self.rate = student, panel, identity, rate
         self.optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.0, fused=True)
         self.steps, self.sentences, self.seconds = 0, 0, 0.0
 
-    def train(
-        self,
-        batches: Iterator[list[str]],
-        budget: float,
-        output: Path,
-        report: Callable[[str], None],
-    ) -> None:
+    def train(self, steps: Iterator[Step], budget: Budget, output: Path, report: Report) -> None:
         saved_at = reported_at = self.seconds
-        losses = []
-        while self.seconds < budget:
+        losses: list[torch.Tensor] = []
+        shown = budget.used(self.seconds, self.steps)
+        while (used := budget.used(self.seconds, self.steps)) < 1:
+            if losses and (self.seconds - reported_at >= 15 or int(used * 10) > int(shown * 10)):
+                report(
+                    f"{used:4.0%}  {self.sentences:,} sentences  "
+                    f"loss {torch.stack(losses).mean():.4f}  "
+                    f"{self.seconds * (1 - used) / max(used, 1e-9) / 60:.1f} minutes left"
+                )
+                reported_at, losses, shown = self.seconds, [], used
             started = monotonic()
             warmth = min(1.0, (self.steps + 1) / WARM_UP_STEPS)
-            losses.append(self._step(next(batches), warmth * (1 - self.seconds / budget)))
+            losses.append(self._step(next(steps), self.rate * warmth * (1 - used)))
             self.seconds += monotonic() - started
-            if self.seconds - reported_at >= min(15, budget / 10):
-                report(
-                    f"{min(1.0, self.seconds / budget):4.0%}  {self.sentences:,} sentences  "
-                    f"loss {sum(losses) / len(losses):.4f}  "
-                    f"{max(0.0, budget - self.seconds) / 60:.1f} minutes left"
-                )
-                reported_at, losses = self.seconds, []
             if self.seconds - saved_at >= CHECKPOINT_SECONDS:
                 self.save(output)
                 saved_at = self.seconds
 
-    def _step(self, texts: list[str], rate: float) -> float:
-        with mixed_precision(self.student.body.device):
-            loss = self._loss(texts)
+    def _step(self, step: Step, rate: float) -> torch.Tensor:
+        loss = step_loss(self.student, self.panel, step)
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.student.parameters(), 1.0)
-        self.optimiser.param_groups[0]["lr"] = LEARNING_RATE * rate
+        self.optimiser.param_groups[0]["lr"] = rate
         self.optimiser.step()
         self.steps += 1
-        self.sentences += len(texts)
-        return loss.item()
-
-    def _loss(self, texts: list[str]) -> Tensor:
-        """Cosine distance of the sentence vectors, and of the tokens if both models share them."""
-        ours, theirs = self.student.batch(texts), self.teacher.batch(texts)
-        with torch.no_grad():
-            wanted_tokens, wanted = self.teacher(theirs)
-        tokens, pooled = self.student(ours)
-        loss = 1 - cosine_similarity(pooled, wanted).mean()
-        if self.teacher.pooling == "mean" and torch.equal(ours.ids, theirs.ids):
-            alike = cosine_similarity(tokens, wanted_tokens, dim=-1)[ours.mask.bool()]
-            loss = loss + TOKEN_LOSS_WEIGHT * (1 - alike.mean())
-        return loss
+        self.sentences += len(step.spans.offsets)
+        return loss.detach()
 
     @torch.no_grad()
     def agreement(self, texts: list[str]) -> float:
-        ours, theirs = (model(model.batch(texts))[1] for model in (self.student, self.teacher))
-        return cosine_similarity(ours, theirs).mean().item()
+        wanted = self.panel.targets([pack_for(each, texts) for each in self.panel.teachers])[1]
+        ours = run_packed(self.student, pack_for(self.student, texts))[1]
+        return cosine_similarity(ours, wanted).mean().item()
 
     def save(self, output: Path) -> None:
         state = {
             "identity": self.identity,
             "student": self.student.state_dict(),
+            "geometry": self.panel.geometry,
             "optimiser": self.optimiser.state_dict(),
             "progress": (self.steps, self.sentences, self.seconds),
         }
@@ -202,20 +234,17 @@ def _read_checkpoint(output: Path, identity: str) -> dict[str, Any] | None:
     return state
 
 
-def _new_student(teacher: SentenceModel, recipe: Recipe, sentences: list[str]) -> SentenceModel:
+def _new_student(
+    teacher: SentenceModel, recipe: Recipe, sentences: list[str]
+) -> tuple[SentenceModel, list[str]]:
+    """A student that still needs its head, and the sentences to fit that on."""
     encodings = teacher.tokenizer.encode_batch(sentences[:100_000])
     sample = _fitting_sample(sentences, [len(encoding.ids) for encoding in encodings])
-    if recipe.init is None:
-        ids = torch.tensor([token for encoding in encodings for token in encoding.ids])
-        counts = torch.bincount(ids, minlength=teacher.body.config.vocab_size).float()
-        student = student_from_teacher(teacher, SHAPES[recipe.shape], sample, counts)
-    else:
-        student = load_model(recipe.init)
-        student.pooling = "mean"
-        if (kind := student.body.config.model_type) != "electra":
-            raise EncoderError(f"--init takes an ELECTRA checkpoint, and {recipe.init} is {kind}")
-    fit_head(student, teacher, sample)
-    return student
+    if recipe.inits:
+        return averaged([load_model(name) for name in recipe.inits]), sample
+    ids = torch.tensor([token for encoding in encodings for token in encoding.ids])
+    counts = torch.bincount(ids, minlength=teacher.body.config.vocab_size).float()
+    return student_from_teacher(teacher, SHAPES[recipe.shape], sample, counts), sample
 
 
 def _fitting_sample(sentences: list[str], lengths: list[int]) -> list[str]:
@@ -225,25 +254,13 @@ def _fitting_sample(sentences: list[str], lengths: list[int]) -> list[str]:
     return list(islice(fitting, FIT_TOKENS // longest))
 
 
-def _batches(
-    sentences: list[str], tokenizer: Tokenizer, size: int, seed: int
-) -> Iterator[list[str]]:
-    """Endless batches of sentences of like length, in an order that the seed fixes.
-
-    Some sentences get one word drawn evenly from the vocabulary: factoring the word table harms
-    rare words most, and plain text would seldom show them.
-    """
-    words = sorted(word for word in tokenizer.get_vocab() if word.isalpha() and len(word) > 2)
-    for epoch in count():
-        rng = random.Random(f"{seed} {epoch}")
-        order = rng.sample(sentences, len(sentences))
-        for start in range(0, len(order), size * BATCHES_A_POOL):
-            pool = []
-            for sentence in order[start : start + size * BATCHES_A_POOL]:
-                parts = sentence.split()
-                if words and rng.random() < RARE_WORD_RATE:
-                    parts[rng.randrange(len(parts))] = rng.choice(words)
-                pool.append(" ".join(parts))
-            pool.sort(key=lambda text: len(tokenizer.encode(text)))
-            batches = [pool[first : first + size] for first in range(0, len(pool), size)]
-            yield from rng.sample(batches, len(batches))
+def _steps(course: Curriculum, first: int, device: torch.device) -> Iterator[Step]:
+    """One core cannot prepare text as fast as a GPU reads it."""
+    workers = min(MOST_WORKERS, (os.cpu_count() or 1) - 1) if device.type == "cuda" else 0
+    if workers:  # Each worker has a core, and a forked tokeniser would warn.
+        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    loader = torch.utils.data.DataLoader(
+        course, None, sampler=count(first), num_workers=workers, pin_memory=workers > 0
+    )
+    for step in loader:
+        yield moved(step, device)

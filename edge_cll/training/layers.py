@@ -28,7 +28,7 @@ class TopLayers(nn.Module):
     @property
     def size(self) -> int:
         """The length of a sentence's vector."""
-        return int(self([self.tokenize("")]).shape[1])
+        return self._whole[0].size
 
     def tokenize(self, text: str) -> Ids:
         return tuple(self._whole[0].tokenizer.encode(text).ids)

@@ -19,7 +19,7 @@ from edge_cll.examples import Example
 from edge_cll.founding import foundation
 from edge_cll.network.folder import COUNTER_FILE, DEFAULT, read_encoder
 from edge_cll.training import counting
-from edge_cll.training.checkpoints import load_model, save_int8, save_model
+from edge_cll.training.checkpoints import copy_spelling, load_model, save_int8, save_model
 from edge_cll.training.dckpn import Dckpn
 from edge_cll.training.device import choose_device
 from edge_cll.training.episodic import train_episodes
@@ -94,6 +94,7 @@ def _train_encoder(
     episodes = _reported(draw_episodes(domains, MIX, plan.seed), plan.episodes, "Encoder", report)
     losses = list(train_episodes(encoder, Dckpn(PAPER, encoder.size), episodes, LEARNING_RATE))
     save_model(model, folder)
+    copy_spelling(plan.encoder, folder)
     return losses
 
 

@@ -27,23 +27,37 @@ class SentenceModel(nn.Module):
         self.pooling = pooling
         self.tokenizer = tokenizer
         tokenizer.no_padding()
-        tokenizer.enable_truncation(min(MAX_TOKENS, body.config.max_position_embeddings))
+        self.max_tokens: int = min(MAX_TOKENS, body.config.max_position_embeddings)
+        tokenizer.enable_truncation(self.max_tokens)
+
+    @property
+    def padding(self) -> int:
+        return int(self.body.config.pad_token_id or 0)
+
+    @property
+    def size(self) -> int:
+        """The length of a sentence's vector."""
+        return int(getattr(self.head, "out_features", self.body.config.hidden_size))
 
     def batch(self, texts: list[str]) -> Batch:
         return self.pad([encoding.ids for encoding in self.tokenizer.encode_batch(texts)])
 
     def pad(self, rows: Sequence[Sequence[int]]) -> Batch:
         lengths = torch.tensor([len(row) for row in rows])
-        ids = nn.utils.rnn.pad_sequence(
-            [torch.tensor(row) for row in rows], True, self.body.config.pad_token_id or 0
-        )
+        ids = nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], True, self.padding)
         mask = torch.arange(ids.shape[1]) < lengths[:, None]
         return Batch(ids.to(self.body.device), mask.long().to(self.body.device))
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Token vectors [sentences, tokens, size] and sentence vectors [sentences, size]."""
-        tokens = self.head(self.body(batch.ids, attention_mask=batch.mask).last_hidden_state)
+        tokens = self.states(batch)
         return tokens, self.pool(tokens, batch.mask)
+
+    def states(self, batch: Batch) -> Tensor:
+        tokens: Tensor = self.head(
+            self.body(batch.ids, attention_mask=batch.mask).last_hidden_state
+        )
+        return tokens
 
     def pool(self, tokens: Tensor, mask: Tensor) -> Tensor:
         if self.pooling == "cls":

@@ -16,6 +16,8 @@ from transformers import ElectraConfig, ElectraModel
 
 from edge_cll.errors import EncoderError
 from edge_cll.training.model import Batch, SentenceModel, run_layer
+from edge_cll.training.packing import pack_for, run_packed
+from edge_cll.training.teachers import Panel
 
 MAX_PARAMETERS = 15_000_000
 EMBEDDING_SIZE = 128
@@ -72,19 +74,31 @@ def student_from_teacher(
     return student
 
 
+def averaged(models: list[SentenceModel]) -> SentenceModel:
+    """The first model, with the mean of all their weights, as a student that still needs a head.
+
+    Between a model and one trained from it, the mean keeps much of what the training forgot.
+    """
+    states = [model.body.state_dict() for model in models]
+    if len({tuple((name, part.shape) for name, part in state.items()) for state in states}) > 1:
+        raise EncoderError("the --init checkpoints differ in shape; give ones of one family")
+    mean = {name: sum(state[name] for state in states) / len(states) for name in states[0]}
+    models[0].body.load_state_dict(mean)
+    models[0].pooling = "mean"
+    return models[0]
+
+
 @torch.no_grad()
-def fit_head(student: SentenceModel, teacher: SentenceModel, sample: list[str]) -> None:
-    """Give the student a linear head onto the teacher's sentence vectors."""
-    batch, teacher_batch = student.batch(sample), teacher.batch(sample)
+def fit_head(student: SentenceModel, panel: Panel, sample: list[str]) -> None:
+    """Give the student a linear head onto the teachers' vectors."""
     student.head = nn.Identity()
-    tokens, pooled = student(batch)
-    teacher_tokens, teacher_pooled = teacher(teacher_batch)
-    if torch.equal(batch.ids, teacher_batch.ids) and teacher.pooling == "mean":
-        pooled = torch.cat([pooled, tokens[batch.mask.bool()]])
-        teacher_pooled = torch.cat([teacher_pooled, teacher_tokens[batch.mask.bool()]])
-    head = nn.Linear(pooled.shape[1], teacher_pooled.shape[1])
+    tokens, inputs = run_packed(student, pack_for(student, sample))
+    wanted_tokens, wanted = panel.targets([pack_for(each, sample) for each in panel.teachers])
+    if wanted_tokens is not None and len(wanted_tokens) == len(tokens):
+        inputs, wanted = torch.cat([inputs, tokens]), torch.cat([wanted, wanted_tokens])
+    head = nn.Linear(inputs.shape[1], wanted.shape[1], device=inputs.device)
     _assign(head, torch.eye(head.out_features, head.in_features), torch.zeros(head.out_features))
-    _refit(head, pooled, teacher_pooled)
+    _refit(head, inputs, wanted * (inputs.norm() / wanted.norm()))
     student.head = head
 
 

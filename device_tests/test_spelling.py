@@ -1,0 +1,94 @@
+"""Typos are mended inside the encoder's graph."""
+
+import random
+import string
+
+import numpy as np
+import pytest
+
+from device_tests.tiny import VOCABULARY, write_encoder
+from edge_cll.founding import foundation
+from edge_cll.network.folder import read_encoder, read_tokenizer
+from edge_cll.network.graph import encoder_model
+from edge_cll.network.onnx_writer import INT64, Graph
+from edge_cll.network.runtime import start_session
+from edge_cll.network.spelling import mend, spelling_arrays
+from edge_cll.training.wordlist import COMMON, _edits, spelling_words
+
+COMMONEST_FIRST = ["light", "night", "lights", "balance", "temperature", "play"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("device_tests.tiny.VOCABULARY", [*VOCABULARY, *COMMONEST_FIRST, "##ight"])
+    write_encoder(tmp_path)
+    (tmp_path / "spelling.txt").write_text("\n".join([*COMMONEST_FIRST, "blight"]))
+    return tmp_path
+
+
+@pytest.fixture
+def read(folder):
+    """From a sentence to the tokens that the encoder sees."""
+    tokenizer, graph = read_tokenizer(folder), Graph()
+    inputs = [graph.input(name, INT64, ["batch", "tokens"]) for name in ("ids", "mask")]
+    mended = mend(graph, spelling_arrays([*COMMONEST_FIRST, "blight"], tokenizer), *inputs)
+    for name, value in zip("ab", mended, strict=True):
+        graph.output(name, value, INT64, ["batch", "tokens"])
+    session = start_session(graph.to_bytes())
+
+    def run(text):
+        ids = np.array([tokenizer.encode(text).ids])
+        seen, mask = session.run(None, {"ids": ids, "mask": np.ones_like(ids)})
+        return tokenizer.decode(seen[mask == 1].tolist()).replace(" ##", "")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("typed", "seen"),
+    [
+        ("ligt, lihgt, liight, lifht", "light, light, light, light"),
+        ("alance and balancex and tempertaure", "balance and balance and temperature"),
+        ("xight", "light"),  # The commoner neighbour
+        ("night blight", "night blight"),  # A whole token, and a word known to be right
+        ("ply lxgxt ligh7 temperatureeeeeeeeeeeeee", "ply lxgxt ligh7 temperatureeeeeeeeeeeeee"),
+        ("", ""),
+    ],
+)
+def test_a_word_one_edit_from_a_common_one_is_read_as_it(read, typed, seen):
+    assert read(typed) == seen
+
+
+def test_the_graphs_arithmetic_finds_the_same_neighbours_as_editing_strings(read):
+    rng = random.Random(0)
+    for _ in range(300):
+        word = rng.choice(COMMONEST_FIRST)
+        for _ in range(rng.choice([1, 2])):
+            word = rng.choice(sorted(_edits(word)))
+        near = [each for each in COMMONEST_FIRST if each in _edits(word)]
+        doubtful = 4 <= len(word) <= 11 and word not in [*COMMONEST_FIRST, "blight"]
+        assert set(word) <= set(string.ascii_lowercase)
+        assert read(word) == (near[0] if near and doubtful else word)
+
+
+def test_a_mended_sentence_has_the_clean_ones_vector_alone_and_in_a_padded_batch(folder):
+    encoder = foundation(str(folder)).encoder
+    clean, typed, long = (
+        encoder.tokenize(text).ids
+        for text in ("play the light now", "plya the lihgt now", "a much longer sentence " * 2)
+    )
+    vectors = encoder.encode([clean, typed])
+    assert clean != typed
+    assert vectors[0] @ vectors[1] > 0.9999
+    ids = np.array([[*typed, *[0] * (len(long) - len(typed))], long])
+    session = start_session(encoder_model(read_encoder(str(folder))))
+    [states] = session.run(None, {"input_ids": ids, "attention_mask": np.sign(ids)})
+    assert encoder.pool(states[0]) @ vectors[0] > 0.9999
+
+
+def test_the_word_list_keeps_real_words_apart_from_their_commoner_neighbours():
+    text = ["unlock the core"] * (COMMON + 1) + ["arms"] * 2000 + ["a chore", "block atm", "armz"]
+    words = spelling_words(text, {"unlock", "core", "the", "arms", "block", "atm"})
+    assert words[:4] == ["arms", "core", "the", "unlock"]
+    assert {"chore", "unblock", "atms"} <= set(words[4:])
+    assert not {"armz", "block"} & set(words)

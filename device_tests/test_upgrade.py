@@ -1,0 +1,129 @@
+"""Stores of an earlier release, `upgrade` and `backup`."""
+
+import gzip
+import json
+import os
+import stat
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from device_tests.conftest import saved
+from device_tests.tiny import rows, sentences, write_encoder
+from edge_cll import EdgeCllWarning, InputError, Learner, StoreError
+from edge_cll.founding import foundation
+
+RELEASED = Path(__file__).parent / "released"
+QUERIES = [text for text, _ in rows(range(3), 10, seed=9)]
+
+
+@pytest.fixture(scope="module")
+def newer(tmp_path_factory):
+    return str(write_encoder(tmp_path_factory.mktemp("newer"), seed=1, width=64))
+
+
+@pytest.fixture
+def format_1(store):
+    """It has a tiny encoder, centroids and a correction, and what that release answered."""
+    store.write_bytes(gzip.decompress((RELEASED / "format-1.db.gz").read_bytes()))
+    return json.loads((RELEASED / "format-1.json").read_bytes())
+
+
+def test_a_format_1_store_answers_as_it_did_and_is_not_changed_by_reading(format_1, store):
+    before = store.read_bytes()
+    with Learner(store) as learner:
+        for text, (intents, scores) in format_1.items():
+            answer = learner.predict(text)
+            assert answer.intents == intents
+            assert dict(answer.ranking) == pytest.approx(scores, abs=0.02)
+    assert store.read_bytes() == before
+
+
+@pytest.mark.parametrize("how", [{}, {"method": "scn", "depth": "adapter"}])
+def test_a_format_1_store_goes_on_learning(format_1, store, how):
+    with Learner(store) as learner:
+        assert learner.learn_many(rows([5, 6], 30), **how).method == how.get("method", "dckpn")
+    with Learner(store) as learner:
+        for topic in (0, 1, 2, 5, 6):
+            assert learner.predict(sentences(topic, 1, seed=9)[0]).intent == f"topic{topic}"
+        assert sum(row.correction for row in learner.examples()) == 1
+
+
+def test_an_upgrade_keeps_what_was_taught_and_leaves_the_old_store(format_1, store, newer):
+    with Learner(store) as learner, Learner(store) as other:
+        before = (learner.examples(), learner.intents(), saved(store)[0].memory)
+        answers = learner.predict_many(QUERIES)
+        with pytest.warns(EdgeCllWarning, match="have left memory"):
+            done = learner.upgrade(newer)
+        assert (learner.examples(), learner.intents(), saved(store)[0].memory) == before
+        assert saved(store)[0].identity == foundation(newer).base.identity
+        now = other.predict_many(QUERIES)
+        assert now == learner.predict_many(QUERIES) != answers
+        assert [answer.intent for answer in now] == [name for _, name in rows(range(3), 10)]
+        assert all(learner.predict(row.text).intents == [*row.intents] for row in before[0])
+    assert Learner(done.backup).predict_many(QUERIES) == answers
+
+
+def test_a_store_with_all_its_text_becomes_the_one_that_teaching_anew_gives(learner, newer):
+    anew = Learner(encoder=newer)
+    for each in (learner, anew):
+        each.learn_many([*rows(range(3), 5), ("no such thing", None)])
+    assert learner.upgrade(newer).losses == []
+    assert learner.predict_many(QUERIES) == anew.predict_many(QUERIES)
+
+
+def test_losses_are_told_before_anything_changes(cli, store, tiny, newer):
+    with Learner(store, encoder=tiny, memory=20) as learner:
+        learner.learn_many(rows(range(3), 40), method="scn", depth="adapter")
+    before = store.read_bytes()
+    result = cli("upgrade", "--encoder", newer, "--dry-run")
+    assert "what SCN trained" in result.stderr
+    assert "left memory (100)" in result.stderr
+    assert (store.read_bytes(), os.listdir(store.parent)) == (before, [store.name])
+
+    assert "store.db.before-upgrade." in cli("upgrade", "--encoder", newer).stdout
+    assert saved(store)[0].tuning == ""
+    assert "already" in cli("upgrade", "--encoder", newer).stdout
+    again = json.loads(cli("upgrade", "--encoder", tiny, "--json").stdout)
+    assert again["backup"].endswith("before-upgrade-2")
+
+
+def test_examples_that_the_new_encoder_reads_alike_become_one_and_a_correction_wins(tmp_path, tiny):
+    learner = Learner(encoder=write_encoder(tmp_path / "cased", lowercase=False))
+    learner.learn_many([("Big", "name"), ("big", "size"), ("bin", "size")])
+    learner.learn_many([replace(learner.examples()[0], correction=True)])
+    told = []
+    learner.upgrade(tiny, confirm=lambda losses: told.extend(losses) or True)
+    assert [(each.name, each.taught) for each in learner.intents()] == [("name", 1), ("size", 1)]
+    assert learner.predict("big").intent == "name"
+    assert "reads as another one does: 1" in told[-1]
+
+
+def test_a_chosen_encoder_is_not_swapped_for_one_that_cannot_read_the_examples(store, tiny):
+    with Learner(store) as learner:
+        learner.learn("greek", "καλημέρα")
+        with pytest.raises(InputError, match="knows no word of the stored example"):
+            learner.upgrade(tiny)
+    with pytest.raises(InputError, match="name the new one with --encoder"):
+        Learner(encoder=tiny).upgrade()
+    assert os.listdir(store.parent) == [store.name]
+
+
+def test_an_empty_store_upgrades(learner, newer):
+    assert learner.upgrade(newer).upgraded
+    learner.learn_many(rows(range(2), 3))
+    assert learner.predict(QUERIES[0]).intent == "topic0"
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_backup_is_whole_private_and_overwrites_nothing(store, tiny, tmp_path, in_memory):
+    learner, copy = Learner(None if in_memory else store, encoder=tiny), tmp_path / "copy.db"
+    learner.learn_many(rows(range(3), 5))
+    learner.backup(copy)
+    assert Learner(copy).predict_many(QUERIES) == learner.predict_many(QUERIES)
+    assert os.name != "posix" or stat.S_IMODE(copy.stat().st_mode) == 0o600
+    with pytest.raises(StoreError, match="exists already"):
+        learner.backup(copy)
+    with pytest.raises(StoreError, match="cannot write the backup"):
+        learner.backup(tmp_path / "missing" / "copy.db")

@@ -1,0 +1,117 @@
+"""Mend typos inside the encoder's graph, where an exported model gets the same answers.
+
+A slip cuts a word into pieces that mean other things. So a word of several pieces that is one edit
+from a common word, and is not known to be right, is read as that word. Token ids stay as typed.
+
+A word is handled as one integer, with five bits a letter and the first letter lowest.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from edge_cll.arrays import Array
+from edge_cll.network.onnx_writer import INT32, INT64, Graph
+
+PREFIX = "spelling."
+# With a letter added, the longest word still fits in 63 bits.
+SHORTEST, LONGEST = 4, 11
+_BASE = 32
+_PLACES = _BASE ** np.arange(LONGEST + 1, dtype=np.int64)
+_LETTERS = np.arange(1, 27, dtype=np.int64)
+# A prime. Where two common words share a slot, the rarer one is never offered.
+_SLOTS = 131_071
+
+
+class Mended(NamedTuple):
+    """Values [batch, tokens]. The first piece stands for a mended word; the rest are masked."""
+
+    ids: str
+    mask: str
+
+
+def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Array]:
+    """Of `words`, commonest first, whole tokens are mended towards, and the others left alone."""
+    vocabulary = tokenizer.get_vocab()
+    codes, sizes, joins = np.zeros((3, tokenizer.get_vocab_size()), np.int64)
+    for token, index in vocabulary.items():
+        letters = token.removeprefix("##")
+        joins[index], sizes[index] = letters != token, LONGEST + 1
+        if _fits(letters):
+            codes[index], sizes[index] = _code(letters), len(letters)
+    fitting = list(filter(_fits, words))
+    arrays = {
+        "codes": codes,
+        "sizes": sizes.astype(np.int8),
+        "joins": joins.astype(np.int8),
+        "common": np.array([vocabulary[word] for word in fitting if word in vocabulary], np.int64),
+        "right": np.array([0, *(_code(word) for word in fitting if word not in vocabulary)]),
+    }
+    return {PREFIX + name: array for name, array in arrays.items()}
+
+
+def mend(graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str) -> Mended:
+    op, zero, one = graph.op, np.array(0), np.array(1)
+    joins, sizes = (
+        op("Cast", op("Gather", arrays[PREFIX + name], ids), to=INT64)
+        for name in ("joins", "sizes")
+    )
+    starts, nothing = op("Sub", one, joins), op("Mul", ids, zero)
+    word = op("Sub", op("CumSum", starts, one), one)
+
+    def over_word(values: str) -> str:
+        """For each token, the sum over the tokens of its word."""
+        sums = op("ScatterElements", nothing, word, values, axis=1, reduction="add")
+        return op("GatherElements", sums, word, axis=1)
+
+    length, before = over_word(sizes), op("CumSum", sizes, one, exclusive=1)
+    fits = op("And", op("Greater", length, one * SHORTEST - 1), op("Less", length, one + LONGEST))
+    offset = op("Where", fits, op("Sub", before, over_word(op("Mul", before, starts))), zero)
+    pieces = op("Mul", op("Gather", arrays[PREFIX + "codes"], ids), op("Gather", _PLACES, offset))
+    doubtful = op("And", fits, op("Greater", op("Mul", starts, over_word(joins)), zero))
+    places = op("Transpose", op("NonZero", doubtful))
+    codes = op("GatherND", over_word(pieces), places)
+    offered = op("ScatterND", nothing, places, _nearest_word(graph, arrays, codes))
+    dropped = op("Mul", joins, op("Sign", over_word(offered)))
+    mended = op("Where", op("Greater", offered, zero), offered, ids)
+    return Mended(mended, op("Mul", mask, op("Sub", one, dropped)))
+
+
+def _nearest_word(graph: Graph, arrays: Mapping[str, Array], codes: str) -> str:
+    """For words [W], the token of the commonest word one edit away, or 0."""
+    op, base, last = graph.op, np.array(_BASE), np.array([-1])
+    tokens = np.concatenate([[0], arrays[PREFIX + "common"][::-1]])
+    keys = np.concatenate([[-1], arrays[PREFIX + "codes"][tokens[1:]]])
+    table = np.zeros(_SLOTS, np.int32)
+    np.maximum.at(table, keys[1:] % _SLOTS, np.arange(1, len(keys), dtype=np.int32))
+
+    # Each is [W, place], about the letter in that place.
+    code = op("Unsqueeze", codes, last)
+    from_here = op("Div", code, _PLACES)
+    earlier, later = op("Mod", code, _PLACES), op("Div", from_here, base)
+    step = op("Sub", op("Mod", from_here, base), op("Mod", later, base))
+    edits = [
+        op("Add", earlier, op("Mul", later, _PLACES)),  # Dropped
+        op("Add", code, op("Mul", step, _PLACES * (_BASE - 1))),  # Swapped with the next
+    ]
+    for rest in (later, from_here):  # Replaced by, or preceded by, each letter
+        gapped = op("Unsqueeze", op("Add", earlier, op("Mul", rest, _PLACES * _BASE)), last)
+        edits.append(op("Flatten", op("Add", gapped, _PLACES[:, None] * _LETTERS)))
+    variants = op("Concat", *edits, axis=1)
+
+    ranks = op("Gather", table, op("Mod", op("Abs", variants), np.array(_SLOTS)))
+    found = op("Cast", op("Equal", op("Gather", keys, ranks), variants), to=INT32)
+    best = op("ReduceMax", op("Mul", ranks, found), axes=[1], keepdims=0)
+    known = op("Cast", op("Equal", code, arrays[PREFIX + "right"]), to=INT32)
+    wrong = op("Sub", np.array(1, np.int32), op("ReduceMax", known, axes=[1], keepdims=0))
+    return op("Gather", tokens, op("Mul", best, wrong))
+
+
+def _fits(word: str) -> bool:
+    return word.isascii() and word.isalpha() and word.islower() and len(word) <= LONGEST
+
+
+def _code(word: str) -> int:
+    return sum((ord(letter) - ord("a") + 1) << 5 * place for place, letter in enumerate(word))

@@ -1,0 +1,32 @@
+"""The shallowest depth of an update: a linear map on the encoder's vectors, trained in numpy."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from edge_cll.arrays import Array, unit
+from edge_cll.scn.adam import Adam
+from edge_cll.scn.losses import through_unit
+from edge_cll.state import Encoded
+
+
+class Adapter:
+    """It folds into the encoder's linear head, so a query pays nothing for it."""
+
+    def __init__(self, floats: Mapping[str, Array], rate: float) -> None:
+        self._head = {name: floats[name] for name in ("head.weight", "head.bias")}
+        self._adam, self._rate = Adam(np.eye(len(floats["head.bias"]), dtype=np.float32)), rate
+
+    def forward(self, rows: Sequence[Encoded]) -> Array:
+        self._inputs = np.array([row.vector for row in rows])
+        self._outputs = self._inputs @ self._adam.weights.T
+        return unit(self._outputs)
+
+    def backward(self, gradient: Array, pace: float) -> None:
+        self._adam.step(through_unit(self._outputs, gradient).T @ self._inputs, self._rate * pace)
+
+    def vectors(self, rows: Sequence[Encoded]) -> Array:
+        return self.forward(rows)
+
+    def trained(self) -> dict[str, Array]:
+        return {name: self._adam.weights @ array for name, array in self._head.items()}

@@ -1,0 +1,70 @@
+"""The depths of an SCN update that need torch: the top layers, or the whole encoder."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from edge_cll.arrays import Array
+from edge_cll.network.weights import EncoderWeights
+from edge_cll.scn.settings import Settings
+from edge_cll.state import Encoded, Ids
+from edge_cll.training.checkpoints import model_from_arrays
+from edge_cll.training.device import mixed_precision
+from edge_cll.training.layers import TopLayers
+
+# A larger word table stays as it is: its difference would outweigh the rest of the store.
+MOST_WORD_WEIGHTS = 8_000_000
+_READ_AT_ONCE = 1024
+
+
+class TorchNetwork:
+    """An encoder that trains to the `depth` `top` or `full`. The losses stay in numpy."""
+
+    def __init__(
+        self,
+        weights: EncoderWeights,
+        floats: Mapping[str, Array],
+        depth: str,
+        device: str,
+        settings: Settings,
+    ) -> None:
+        self._device = torch.device(device)
+        self._rate = settings.top_rate if depth == "top" else settings.full_rate
+        self._model = model_from_arrays(weights, floats).to(self._device)
+        self._layers = TopLayers(self._model, settings.top_layers if depth == "top" else None)
+        words = self._model.body.embeddings.word_embeddings.weight
+        words.requires_grad_(words.numel() <= MOST_WORD_WEIGHTS)
+        self.weights = [each for each in self._layers.parameters() if each.requires_grad]
+        self._optimiser = torch.optim.Adam(self.weights, fused=True)
+
+    def encode(self, sentences: Sequence[Ids]) -> torch.Tensor:
+        vectors: torch.Tensor = self._layers(sentences)
+        return vectors
+
+    def forward(self, rows: Sequence[Encoded]) -> Array:
+        self._optimiser.zero_grad()
+        with mixed_precision(self._device):
+            self.outputs = self.encode([row.ids for row in rows])
+        vectors: Array = self.outputs.detach().cpu().numpy()
+        return vectors
+
+    def backward(self, gradient: Array, pace: float) -> None:
+        self.outputs.backward(torch.from_numpy(gradient).to(self.outputs))
+        torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
+        self._optimiser.param_groups[0]["lr"] = self._rate * pace
+        self._optimiser.step()
+
+    @torch.no_grad()
+    def vectors(self, rows: Sequence[Encoded]) -> Array:
+        ids = [row.ids for row in rows]
+        parts = (ids[at : at + _READ_AT_ONCE] for at in range(0, len(ids), _READ_AT_ONCE))
+        return np.concatenate([self.encode(part).cpu().numpy() for part in parts])
+
+    def trained(self) -> dict[str, Array]:
+        changed = set(map(id, self.weights))
+        return {
+            name.removeprefix("body."): weight.detach().cpu().numpy()
+            for name, weight in self._model.named_parameters()
+            if id(weight) in changed
+        }

@@ -4,6 +4,7 @@ import numpy as np
 
 from edge_cll.dckpn.anchors import ORDER_MARKS
 from edge_cll.dckpn.clauses import CONJUNCTION, MAX_CLAUSES
+from edge_cll.dckpn.classifier import FAINT
 from edge_cll.dckpn.count import MAX_COUNT, NEIGHBOUR_SHARPNESS
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
 from edge_cll.network.graph import Network
@@ -158,7 +159,11 @@ def _scores(readout, vectors, spans, ids, size):
     weights = ids.look_up(rows).look_up(np.pad(classifier.token_weights, ((1, 0), (0, 0))))
     same = ids.op("Unsqueeze", np.array([1])).equals(ids.op("Unsqueeze", np.array([2])))
     bags = spans / (spans @ same).op("Max", 1.0)
-    return near @ classifier.coefficients + bags @ weights / bags.sum(2).op("Max", 1.0).op("Sqrt")
+    scores = near @ classifier.coefficients + bags @ weights / bags.sum(2).op("Max", 1.0).op("Sqrt")
+    if classifier.lifts is None:
+        return scores
+    best, lifted = (each.max(2).op("Max", FAINT) for each in (scores, scores * classifier.lifts))
+    return scores * (lifted / best)
 
 
 def _features(readout, top, ranks, combined, parts, absent, lengths, conjunctions, cosines):

@@ -1,14 +1,18 @@
 """The benchmarks' own readers and sums, on made-up episodes."""
 
 import json
+from dataclasses import replace
 
 import pytest
 import torch
 
-from device_tests.benchmarks import paper_table
+from device_tests.benchmarks import lifelong, lifelong_methods, paper_table
+from device_tests.benchmarks.datasets import Dataset
+from device_tests.benchmarks.encoder_table import auroc
 from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import read_episodes
 from device_tests.tiny import rows
+from edge_cll.founding import foundation
 
 
 def episode(topics):
@@ -53,3 +57,37 @@ def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, capsys):
     }
     assert said.count("Running") == 8
     assert table() == ([header, *first], "")
+
+
+@pytest.fixture
+def stream(monkeypatch):
+    tasks = [Dataset(rows(pair, 30), rows(pair, 10, seed=9)) for pair in ([0, 1], [2, 3], [4, 5])]
+    monkeypatch.setattr(lifelong, "read_tasks", lambda name, data, split: tasks)
+    return tasks
+
+
+def test_a_memory_stops_the_forgetting_that_fine_tuning_shows(stream, tiny):
+    def last(name):
+        method = lifelong_methods.METHODS[name]
+        method = replace(method, settings=replace(method.settings, top_rate=3e-3, epochs=8))
+        curve = lifelong_methods.learn_stream(method, stream, 24, foundation(tiny), "cpu", "top")
+        return list(curve)[-1]
+
+    assert last("FineTune") + 20 < last("SCN")
+
+
+def test_the_lifelong_tables_have_every_row_and_resume(stream, tiny, tmp_path):
+    runs = [run for run in lifelong.planned_runs() if run.stream == "CLINC" and run.memory > 400]
+    path, said = tmp_path / "runs.jsonl", []
+    for _ in range(2):
+        lifelong.measure(runs, None, "test", tiny, "cpu", path, said.append)
+    results = lifelong.read_results(path, "test")
+    assert len(said) == len(results) == len(runs) - 1  # The whole encoder is left to a GPU.
+    cells = {row[0]: row[1] for table in list(lifelong.tables(results))[:2] for row in table}
+    assert [name for name, cell in cells.items() if cell == "-"] == ["Default, whole encoder"]
+    lifelong.plot(results, tmp_path / "curves.png")
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_auroc_counts_a_tie_as_half():
+    assert auroc([0.9, 0.5], [0.5, 0.1]) == 0.875

@@ -71,6 +71,7 @@ def test_one_onnx_graph_makes_the_same_decisions(store):
     with Learner(store) as learner:
         learner.learn_from(EXAMPLES)
         learner.learn(["oven_on", "set_timer"], repeats[0])
+        learner.learn("set_timer", [f"time {count} minutes" for count in range(2, 30)])
         answers = learner.predict_many(texts)
     (base, knowledge), shipped = saved(store), foundation("default")
     model = decision_model(shipped.weights, base, Readout.from_arrays(knowledge.readout))

@@ -7,9 +7,11 @@ from pathlib import Path
 import click
 
 from device_tests.benchmarks.encoder_table import accuracy
+from device_tests.benchmarks.growth import growth, update_memory
 from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.peers import peers
+from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.single_intent import rejection
 from device_tests.benchmarks.speed import speed
 from edge_cll import EdgeCllError, EdgeCllWarning
@@ -65,6 +67,9 @@ add_command(accuracy, "Five-shot accuracy on near and distant topics, opposites 
 add_command(peers, "SetFit and adaptive-classifier beside edge-cll, on one chatbot's intents.")
 add_command(rejection, "Out-of-scope rejection on CLINC150, by the number of intents.")
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
+add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
+add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
+add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
 add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
 
 

@@ -72,13 +72,16 @@ def through_learner(tasks, memory, encoder, device, how):
             answers = learner.predict_many(text for text, _ in queries)
             pairs = [(answer, name) for answer, (_, name) in zip(answers, queries, strict=True)]
             curve.append(round(100 * mean(a.ranking[0].intent == name for a, name in pairs), 2))
+        outside = [not answer.intents for answer in learner.predict_many(tasks[-1].outside)]
     answered = round(100 * mean(answer.intent == name for answer, name in pairs), 2)
     figures = {"answered": answered, "updates": updates, "seconds": round(seconds)}
+    if outside:
+        figures["rejected"] = round(100.0 * mean(outside), 2)
     return {"device": device, "curve": curve} | figures
 
 
 def tables(results):
-    """The paper's tables 1 to 4. A cell is the mean of the ten steps / the last step."""
+    """The paper's tables 1 to 4, where a cell is the mean of the steps / the last; then ours."""
 
     def cell(*run):
         row = results.get(Run(*run))
@@ -90,6 +93,13 @@ def tables(results):
     sizes = (*MEMORIES, MEMORY)
     body = ([name, *(cell("CLINC", name, size) for size in sizes)] for name in ("RP-CRE", "SCN"))
     yield [["Memory", *sizes], *body]
+    fields = ("answered", "rejected", "updates", "seconds")
+    body = (
+        [run.stream, run.method, *(row.get(field, "-") for field in fields)]
+        for run, row in results.items()
+        if run.method in PRODUCT
+    )
+    yield [["Stream", "Method", *fields], *body]
 
 
 def plot(results, path):

@@ -37,12 +37,15 @@ def opposite_accuracy(split, encoder):
 def rule_templates():
     """Every sentence that `training.opposites` can make, with `{}` for its object."""
     from edge_cll.training import antonyms as words
+    from edge_cll.training.opposites import gerund
 
     made = {*words.OMISSIONS, *words.CHECKS}
     for side in (side for axis in words.AXES for side in axis):
         frames = (*words.REQUESTS, *words.REFUSALS, *words.ENQUIRIES)
         made.update(side.remarks, (frame.format(verb) for frame in frames for verb in side.verbs))
-        frames = (*words.WISHES, *words.QUESTIONS)
+        frames = (*words.INVITATIONS, *words.DISMISSALS)
+        made.update(frame.format(gerund(verb)) for frame in frames for verb in side.verbs)
+        frames = (*words.WISHES, *words.QUESTIONS, *words.NEEDS, *words.COMPLAINTS)
         made.update(frame.format("{}", state) for frame in frames for state in side.states)
     return {" ".join(_words(template)) for template in made}
 

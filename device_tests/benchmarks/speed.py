@@ -15,13 +15,19 @@ from edge_cll import Learner
 
 QUERIES = 300
 LESSONS = 15
-# Runs the command in its own process, and reports that process's high-water mark.
+# Runs a command, and then prints its process's high-water mark in kB.
 _PEAK = """
 import sys
 from edge_cll.cli import main
-main(["predict", "--store", *sys.argv[1:]], standalone_mode=False)
+main(sys.argv[1:], standalone_mode=False)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
+
+
+def peak_megabytes(arguments):
+    """Of `edge-cll` with these arguments, in a process of its own."""
+    output = subprocess.check_output([sys.executable, "-c", _PEAK, *arguments])
+    return int(output.split()[-1]) * 1024 / 1e6
 
 
 def speed(data, split, encoder):
@@ -59,9 +65,9 @@ def _measure(folder, data, split, encoder):
             queries += [_seconds(learner.predict, text) for text in texts[::10]]
             lessons.append(_seconds(learner.learn_many, group))
 
-    cold = [sys.executable, "-c", _PEAK, folder / "150.db", texts[0]]
-    peak = int(subprocess.check_output(cold).split()[-1])
-    starts = [_seconds(subprocess.check_output, cold) for _ in range(5)]
+    cold = ["predict", "--store", folder / "150.db", texts[0]]
+    peak = peak_megabytes(cold)
+    starts = [_seconds(peak_megabytes, cold) for _ in range(5)]
     return {
         "One query, 150 intents (ms)": 1000 * median(ours),
         "The encoder's forward pass in torch (ms)": 1000 * median(theirs),
@@ -69,7 +75,7 @@ def _measure(folder, data, split, encoder):
         "Adding a 5-example intent to 20, saved (ms)": 1000 * median(lessons),
         "The same, in queries": median(lessons) / median(queries),
         "Cold process to first answer (ms)": 1000 * median(starts),
-        "Peak memory of predict (MB)": peak * 1024 / 1e6,
+        "Peak memory of predict (MB)": peak,
         "Store with 150 intents (MB)": (folder / "150.db").stat().st_size / 1e6,
     }
 

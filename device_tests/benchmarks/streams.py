@@ -47,7 +47,8 @@ def read_tasks(name, data, split):
     random.Random(0).shuffle(intents)
     size = len(intents) // TASKS
     groups = (set(intents[start : start + size]) for start in range(0, len(intents), size))
-    return [Dataset(_only(train, group), _only(queries, group)) for group in groups]
+    outside = [text for each in sets for text in each.outside]
+    return [Dataset(_only(train, group), _only(queries, group), outside) for group in groups]
 
 
 def _three_one_one(rows, count, split):

@@ -53,6 +53,14 @@ MINUTES = 30
     help="Also train on English opposites, negations and questions, made by rule.",
 )
 @click.option(
+    "--episode-weight",
+    type=click.FloatRange(0, 100),
+    default=0.1,
+    metavar="N",
+    show_default=True,
+    help="What those two kinds of episode count for, where imitating the teacher counts 1.",
+)
+@click.option(
     "--spelling",
     is_flag=True,
     help="Give the encoder a list of the text's words, by which it mends typos.",
@@ -95,6 +103,7 @@ def distill(
     teachers: tuple[str, ...],
     labelled: tuple[Path, ...],
     opposites: bool,
+    episode_weight: float,
     spelling: bool,
     shape: str | None,
     inits: tuple[str, ...],
@@ -121,7 +130,14 @@ def distill(
     from edge_cll.training import distill as training
 
     recipe = training.Recipe(
-        teachers, shape or training.Recipe.shape, inits, seed, rate, opposites, spelling
+        teachers,
+        shape or training.Recipe.shape,
+        inits,
+        seed,
+        rate,
+        episode_weight,
+        opposites,
+        spelling,
     )
     if minutes is None:
         minutes = MINUTES if steps is None else inf

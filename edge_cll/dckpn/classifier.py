@@ -9,6 +9,9 @@ from edge_cll.arrays import Array, half_lengths
 from edge_cll.dckpn.anchors import Support
 from edge_cll.dckpn.settings import Settings
 
+FAINT = 1e-6
+_USUAL_EXAMPLES = 5
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -20,6 +23,8 @@ class Classifier:
     coefficients: Array  # [A, C]
     tokens: Array  # [T], ascending
     token_weights: Array  # [T, C]
+    # [C]: what makes up for each intent's handicap, if any has one.
+    lifts: Array | None = None
 
     def scores(self, features: Array, bags: Sequence[Collection[int]]) -> Array:
         """Unbounded scores [n, C] of `features` [n, d] and their sets of tokens."""
@@ -27,6 +32,10 @@ class Classifier:
         scores: Array = near @ self.coefficients
         for row, bag in zip(scores, bags, strict=True):
             row += self.token_weights[_positions(self.tokens, bag)].sum(axis=0) * _bag_scale(bag)
+        if self.lifts is not None:
+            # A handicap decides between intents. It must not push the winner under the threshold.
+            best, lifted = (np.maximum(s.max(axis=1), FAINT) for s in (scores, scores * self.lifts))
+            scores *= (lifted / best)[:, None]
         return scores
 
 
@@ -39,12 +48,15 @@ def fit(support: Support, features: Array, settings: Settings) -> Classifier:
     gram = _kernel(features, features, offsets, settings.sharpness)
     gram += settings.token_weight * (bags @ bags.T)
     gram[np.diag_indices_from(gram)] += settings.ridge / support.weights
-    gains = (1 + settings.scarcity / np.sqrt(support.taught)) / (1 + settings.scarcity / 5**0.5)
+    gains = (_USUAL_EXAMPLES / np.minimum(support.taught, settings.plenty)) ** settings.scarcity
+    lifts = np.maximum(gains**-settings.lift, 1) if gains.min() < 1 else None
     coefficients = np.linalg.solve(gram, support.targets * gains)
     # The overlap of bags is linear, so it folds into one table of weights.
     token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)
     sharpness = np.array(settings.sharpness, np.float32)
-    return Classifier(features, offsets, sharpness, coefficients, support.tokens, token_weights)
+    return Classifier(
+        features, offsets, sharpness, coefficients, support.tokens, token_weights, lifts
+    )
 
 
 def class_means(support: Support, features: Array) -> Array:

@@ -30,9 +30,12 @@ class Settings:
     sharpness: float = 2.0
     token_weight: float = 0.2
     ridge: float = 0.2
-    # An intent with fewer examples scores lower on new wording. Its scores are raised in
-    # proportion to 1 + scarcity / sqrt(examples), which is scaled to 1 at five examples.
-    scarcity: float = 2.0
+    # An intent with fewer examples scores lower on new wording, so scores are multiplied by
+    # (5 / examples) to this power, counting no more examples than `plenty`.
+    scarcity: float = 0.3
+    plenty: float = 100
+    # How far the best score is then made up for a factor under 1: not at all at 0, fully at 1.
+    lift: float = 0.6
 
     # An intent's best clause makes up this share of its score, less `rival_weight` times the lead
     # of the intent that wins that clause.

@@ -22,8 +22,8 @@ class Settings:
     batch: int = 48
     head_rate: float = 1e-3
     # By depth: the highest learning rate of the encoder's part.
-    adapter_rate: float = 3e-4
-    top_rate: float = 1e-4
+    adapter_rate: float = 1e-3
+    top_rate: float = 1.5e-4
     full_rate: float = 5e-5
     top_layers: int = 2
 
@@ -32,9 +32,9 @@ DEFAULT = Settings()
 PAPER = Settings(
     similarity=0.1,
     margin_weight=0.9,
-    epochs=3,
-    replays=2,
+    epochs=1,
+    replays=3,
     batch=24,
-    head_rate=1e-2,
+    head_rate=3e-3,
     top_rate=5e-5,
 )

@@ -427,3 +427,25 @@ QUESTIONS = _split(
     "tell me whether {} is {} | do you know if {} is {} | I wonder if {} is {} | was {} {} |"
     "did I leave {} {} | has {} been {} | is {} {} or not | I can't remember if {} is {}"
 )
+# These take an object and the state that is wanted, ...
+NEEDS = _split(
+    "{} isn't {} | {} isn't {} yet | why isn't {} {} | {} still isn't {} | {} ought to be {} |"
+    "we can't begin until {} is {} | it won't work unless {} is {} | it's time {} was {} |"
+    "life would be easier with {} {} | I'd feel better with {} {} | I wish {} were {} |"
+    "{} was meant to be {} by now | it would help if {} was {} | {} can be {} now"
+)
+# ... and these the state that is not.
+COMPLAINTS = _split(
+    "{} is still {} | why is {} {} | {} shouldn't be {} | somebody left {} {} |"
+    "I can't get on with {} {} | we're stuck as long as {} is {} | I don't want {} {} any more |"
+    "{} has been {} long enough | it's no use with {} {} | {} doesn't have to be {} now |"
+    "it's a nuisance having {} {} | I'm tired of {} being {} | {} is {} by mistake"
+)
+# These take a verb phrase in -ing: the first kind asks for it, and the second declines it.
+INVITATIONS = _split(
+    "try {} | I could use help {} | it's worth {} |I'm thinking of {} | any chance of {}"
+)
+DISMISSALS = _split(
+    "don't bother {} | there's no sense in {} | forget about {} | skip {} | avoid {} |"
+    "we'll manage without {} | it's not worth {} | I'm not {} | hold off on {} | no use {}"
+)

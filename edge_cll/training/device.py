@@ -37,8 +37,11 @@ def choose_device(wanted: str) -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on GPUs that have it natively, which needs no loss scaling; else float32."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    """bfloat16 where the hardware has it, which needs no loss scaling; else float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:  # torch has no public name for this.
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
     return torch.autocast(device.type, dtype=torch.bfloat16, enabled=native)
 
 

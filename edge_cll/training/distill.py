@@ -31,10 +31,10 @@ from edge_cll.training.wordlist import spelling_words
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 120
 MIN_SENTENCES = 20
-WARM_UP_STEPS = 50
-BATCH_SIZES = {"cpu": 32, "cuda": 2048}
+WARM_UP_STEPS = 30
+BATCH_SIZES = {"cpu": 96, "cuda": 2048}
 # By device: how many steps' sentences show the teachers' main directions.
-SURVEYED_STEPS = {"cpu": 60, "cuda": 16}
+SURVEYED_STEPS = {"cpu": 20, "cuda": 16}
 MOST_WORKERS = 12
 FIT_TOKENS = 12_000
 ROWS_A_LABEL = 200
@@ -52,6 +52,7 @@ class Recipe:
     inits: tuple[str, ...] = ()
     seed: int = 0
     rate: float = 1e-4
+    episode_weight: float = 0.1
     opposites: bool = False
     spelling: bool = field(default=False, repr=False)  # It may change when a run resumes.
 
@@ -127,7 +128,7 @@ def distill(
     fit_head(student, panel, sample)
 
     output.mkdir(parents=True, exist_ok=True)
-    run = _Run(student, panel, identity, recipe.rate)
+    run = _Run(student, panel, identity, recipe)
     if saved:
         run.restore(saved)
         report(f"Resuming after {run.seconds / 60:.1f} minutes and {run.sentences:,} sentences")
@@ -153,9 +154,9 @@ def distill(
 class _Run:
     """A student, its optimiser and how far they have come."""
 
-    def __init__(self, student: SentenceModel, panel: Panel, identity: str, rate: float) -> None:
+    def __init__(self, student: SentenceModel, panel: Panel, identity: str, recipe: Recipe) -> None:
         # All stay in eval mode: dropout only blurs the targets that the student is to match.
-        self.student, self.panel, self.identity, self.rate = student, panel, identity, rate
+        self.student, self.panel, self.identity, self.recipe = student, panel, identity, recipe
         self.optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.0, fused=True)
         self.steps, self.sentences, self.seconds = 0, 0, 0.0
 
@@ -173,14 +174,14 @@ class _Run:
                 reported_at, losses, shown = self.seconds, [], used
             started = monotonic()
             warmth = min(1.0, (self.steps + 1) / WARM_UP_STEPS)
-            losses.append(self._step(next(steps), self.rate * warmth * (1 - used)))
+            losses.append(self._step(next(steps), self.recipe.rate * warmth * (1 - used)))
             self.seconds += monotonic() - started
             if self.seconds - saved_at >= CHECKPOINT_SECONDS:
                 self.save(output)
                 saved_at = self.seconds
 
     def _step(self, step: Step, rate: float) -> torch.Tensor:
-        loss = step_loss(self.student, self.panel, step)
+        loss = step_loss(self.student, self.panel, step, self.recipe.episode_weight)
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.student.parameters(), 1.0)

@@ -1,16 +1,18 @@
 """Train an encoder's top layers on activations that the frozen layers below give once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from edge_cll.state import Ids
-from edge_cll.training.model import SentenceModel, run_layer
+from edge_cll.training.model import SentenceModel
+from edge_cll.training.unpadded import embedded, run_layers
 
 # Sentences run in groups of like length, so that little work goes into padding.
-GROUP = {"cpu": 24, "cuda": 512}
+GROUP = {"cpu": 64, "cuda": 512}
+ATTENDED = {"cpu": 24, "cuda": 512}
 
 
 class TopLayers(nn.Module):
@@ -48,20 +50,26 @@ class TopLayers(nn.Module):
         if self._frozen is None:
             return cast(Tensor, model(batch)[1])
         self._remember([ids for ids in group if ids not in self._activations], self._frozen)
-        hidden = nn.utils.rnn.pad_sequence([self._activations[ids] for ids in group], True)
-        for layer in self.top:
-            hidden = run_layer(layer, hidden, batch.mask)
-        return cast(Tensor, self.head(model.pool(hidden, batch.mask)))
+        tokens = torch.cat([self._activations[ids] for ids in group])
+        states = self._run(self.top, tokens, batch.mask, group)
+        places = (batch.mask.flatten().cumsum(0) - 1).view(batch.mask.shape)
+        padded = states.index_select(0, places.flatten()).view(*places.shape, -1)
+        return cast(Tensor, self.head(model.pool(padded, batch.mask)))
 
     @torch.no_grad()
     def _remember(self, unseen: list[Ids], frozen: list[nn.Module]) -> None:
-        if not unseen:
-            return
-        [model] = self._whole
-        batch = model.pad(unseen)
-        hidden = model.body.embeddings(batch.ids)
-        hidden = getattr(model.body, "embeddings_project", nn.Identity())(hidden)
-        for layer in frozen:
-            hidden = run_layer(layer, hidden, batch.mask)
-        for ids, states in zip(unseen, hidden, strict=True):
-            self._activations[ids] = states[: len(ids)].clone()
+        if unseen:
+            [model] = self._whole
+            batch = model.pad(unseen)
+            tokens = embedded(model.body, batch.ids, batch.mask)
+            states = self._run(frozen, tokens, batch.mask, unseen).split(list(map(len, unseen)))
+            self._activations.update(zip(unseen, states, strict=True))
+
+    @staticmethod
+    def _run(layers: Iterable[nn.Module], tokens: Tensor, mask: Tensor, group: list[Ids]) -> Tensor:
+        """Attention alone needs padding, so it takes a few sentences at a time."""
+        lengths = list(map(len, group))
+        size = ATTENDED[mask.device.type]
+        starts = range(0, len(group), size)
+        masks = [mask[at : at + size, : max(lengths[at : at + size])] for at in starts]
+        return run_layers(layers, tokens, masks)

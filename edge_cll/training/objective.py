@@ -13,12 +13,11 @@ from edge_cll.training.teachers import Panel
 
 # Tokens that follow the teacher's keep a clause's mean meaningful.
 TOKEN_WEIGHT = 0.1
-EPISODE_WEIGHT = 0.03
 # Scores run from 0 to 1, which is too flat for a softmax.
 SCORE_SCALE = 8.0
 
 
-def step_loss(student: SentenceModel, panel: Panel, step: Step) -> Tensor:
+def step_loss(student: SentenceModel, panel: Panel, step: Step, episode_weight: float) -> Tensor:
     with mixed_precision(student.body.device):
         wanted_tokens, wanted = panel.targets(step.teachers)
         tokens, sentences = run_packed(student, step.student)
@@ -27,7 +26,7 @@ def step_loss(student: SentenceModel, panel: Panel, step: Step) -> Tensor:
         ours, theirs = tokens.index_select(0, step.alike[0]), wanted_tokens[step.alike[1]]
         loss = loss + TOKEN_WEIGHT * (1 - cosine_similarity(ours, theirs).mean())
     for exam in step.exams:
-        loss = loss + EPISODE_WEIGHT * exam_loss(normalize(sentences), exam)
+        loss = loss + episode_weight * exam_loss(normalize(sentences), exam)
     return loss
 
 

@@ -22,7 +22,7 @@ _OBJECT = re.compile(
 )
 _OBJECT_SIGHTINGS = 3
 _ASIDE_WORDS = 7
-_ASIDE_RATE = 0.2
+_ASIDE_RATE = 0.3
 _GROUPS, _QUERIES = 6, 3
 # An axis with more wording is met more often.
 _WEIGHTS = [len(first.verbs) + len(first.remarks) for first, _ in AXES]
@@ -65,8 +65,9 @@ def opposite_episode(material: Material, rng: random.Random) -> Episode:
 def _intents(axis: tuple[Side, Side], noun: str, rng: random.Random) -> dict[str, Phrase]:
     """Two or three intents about `noun`, by name."""
     first, second = rng.sample(axis, 2)
-    name, other = (rng.choice(side.verbs[:2]).format(noun) for side in (first, second))
-    intents: dict[str, Phrase] = {name: partial(_request, first)}
+    style = rng.randrange(5 if first.states and second.states else 4)
+    name, other = (_name(side, noun, style) for side in (first, second))
+    intents: dict[str, Phrase] = {name: partial(_request, first, second)}
     luck = rng.random()
     if luck < 0.15:
         refusal = rng.choice([f"dont {name}", f"do not {name}", f"skip {noun}", f"no {noun}"])
@@ -74,21 +75,37 @@ def _intents(axis: tuple[Side, Side], noun: str, rng: random.Random) -> dict[str
     if luck < 0.35:
         question = rng.choice(["{} status", "check {}", "query {}", "get {} state"]).format(noun)
         intents[question] = partial(_question, rng.choice(axis) if luck > 0.27 else first)
-    return intents if luck < 0.27 else intents | {other: partial(_request, second)}
+    return intents if luck < 0.27 else intents | {other: partial(_request, second, first)}
 
 
-def _request(side: Side, thing: str, rng: random.Random) -> str:
+def _name(side: Side, noun: str, style: int) -> str:
+    if style == 4:
+        return f"{noun} {side.states[0]}"
+    return side.verbs[style % 2].format(noun)
+
+
+def _request(side: Side, other: Side, thing: str, rng: random.Random) -> str:
     luck = rng.random()
-    if luck < 0.15 and side.remarks:
+    if luck < 0.17 and side.remarks:
         return rng.choice(side.remarks).format(thing)
-    if luck < 0.33 and side.states:
-        return rng.choice(antonyms.WISHES).format(thing, rng.choice(side.states))
+    if 0.17 <= luck < 0.35 and side.states:
+        frame = rng.choice(antonyms.WISHES + antonyms.NEEDS)
+        return frame.format(thing, rng.choice(side.states))
+    # "Too", not "still", makes a complaint of a comparative, and the remarks have those.
+    unwanted = [state for state in other.states[:2] if not state.endswith("er")]
+    if 0.35 <= luck < 0.45 and unwanted:
+        return rng.choice(antonyms.COMPLAINTS).format(thing, rng.choice(unwanted))
+    if luck > 0.95:
+        return rng.choice(antonyms.INVITATIONS).format(gerund(rng.choice(side.verbs)).format(thing))
     return _framed(antonyms.REQUESTS, side, thing, rng)
 
 
 def _refusal(side: Side, thing: str, rng: random.Random) -> str:
-    if rng.random() < 0.25:
+    luck = rng.random()
+    if luck < 0.25:
         return rng.choice(antonyms.OMISSIONS).format(thing)
+    if luck < 0.45:
+        return rng.choice(antonyms.DISMISSALS).format(gerund(rng.choice(side.verbs)).format(thing))
     return _framed(antonyms.REFUSALS, side, thing, rng)
 
 
@@ -104,6 +121,13 @@ def _question(side: Side, thing: str, rng: random.Random) -> str:
 def _framed(frames: list[str], side: Side, thing: str, rng: random.Random) -> str:
     verbs = side.verbs[:4] if rng.random() < 0.3 else side.verbs
     return rng.choice(frames).format(rng.choice(verbs).format(thing))
+
+
+def gerund(phrase: str) -> str:
+    """By the usual spelling rules, which miss a few verbs."""
+    verb, rest = phrase.split(" ", 1)
+    stem = re.sub(r"^([^aeiou]*[aeiou])([bdgmnpt])$", r"\1\2\2", verb)
+    return f"{re.sub(r'(?<!e)e$', '', stem)}ing {rest}"
 
 
 def _mention(noun: str, rng: random.Random) -> str:

@@ -9,11 +9,13 @@ from tokenizers.pre_tokenizers import BertPreTokenizer
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from edge_cll.network.folder import RUNNABLE
 from edge_cll.training.model import Batch, SentenceModel
+from edge_cll.training.unpadded import embedded, run_layers
 
-# Sentences are padded in two groups, cut at this share of their order by length. Each group
+# Sentences are padded in groups, cut at these shares of their order by length. Each group
 # more saves padding, but costs a GPU more time in launching its kernels.
-_CUT = 0.8
+_CUTS = (0.6, 0.95)
 _KNOWN_WORDS = 200_000
 Nested = TypeVar("Nested")
 
@@ -70,7 +72,7 @@ class Reader:
 def pack(rows: Sequence[Sequence[int]], padding: int) -> Packed:
     lengths = np.array([len(row) for row in rows])
     order = np.argsort(lengths, kind="stable")
-    groups = np.split(order, [int(_CUT * len(rows))])
+    groups = np.split(order, [int(cut * len(rows)) for cut in _CUTS])
     ids, masks, firsts, used = [], [], np.zeros(len(rows), np.int64), 0
     for group in filter(len, groups):
         mask = np.arange(lengths[group].max()) < lengths[group, None]
@@ -105,9 +107,15 @@ def spans(starts: Sequence[int], lengths: Sequence[int]) -> Spans:
 
 def run_packed(model: SentenceModel, packed: Packed) -> tuple[Tensor, Tensor]:
     """Float32 vectors of all tokens [tokens, size], and of the sentences [sentences, size]."""
-    batches = map(Batch, packed.ids, packed.masks)
-    padded = torch.cat([model.states(batch).flatten(0, 1) for batch in batches])
-    tokens = padded.float().index_select(0, packed.places)
+    body, places = model.body, packed.places
+    if body.device.type == "cpu" and body.config.model_type in RUNNABLE:
+        inputs = [embedded(body, *group) for group in zip(packed.ids, packed.masks, strict=True)]
+        states = model.head(run_layers(body.encoder.layer, torch.cat(inputs), packed.masks))
+        places = torch.cat([mask.flatten() for mask in packed.masks]).cumsum(0)[places] - 1
+    else:
+        batches = map(Batch, packed.ids, packed.masks)
+        states = torch.cat([model.states(batch).flatten(0, 1) for batch in batches])
+    tokens = states.float().index_select(0, places)
     if model.pooling == "cls":
         return tokens, tokens[packed.starts[:-1]]
     every = torch.arange(len(tokens), device=tokens.device)

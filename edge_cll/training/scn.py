@@ -45,7 +45,7 @@ class TorchNetwork:
     def forward(self, rows: Sequence[Encoded]) -> Array:
         self._optimiser.zero_grad()
         with mixed_precision(self._device):
-            self.outputs = self.encode([row.ids for row in rows])
+            self.outputs = self.encode([row.ids for row in rows]).float()
         vectors: Array = self.outputs.detach().cpu().numpy()
         return vectors
 
@@ -59,7 +59,8 @@ class TorchNetwork:
     def vectors(self, rows: Sequence[Encoded]) -> Array:
         ids = [row.ids for row in rows]
         parts = (ids[at : at + _READ_AT_ONCE] for at in range(0, len(ids), _READ_AT_ONCE))
-        return np.concatenate([self.encode(part).cpu().numpy() for part in parts])
+        with mixed_precision(self._device):
+            return np.concatenate([self.encode(part).float().cpu().numpy() for part in parts])
 
     def trained(self) -> dict[str, Array]:
         changed = set(map(id, self.weights))

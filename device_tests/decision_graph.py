@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge_cll.dckpn.anchors import ORDER_MARKS
-from edge_cll.dckpn.clauses import CONJUNCTION, MAX_CLAUSES
 from edge_cll.dckpn.classifier import FAINT
+from edge_cll.dckpn.clauses import CONJUNCTION, MAX_CLAUSES
 from edge_cll.dckpn.count import MAX_COUNT, NEIGHBOUR_SHARPNESS
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
 from edge_cll.network.graph import Network

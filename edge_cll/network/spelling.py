@@ -42,7 +42,7 @@ def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Arr
         if _fits(letters):
             codes[index], sizes[index] = _code(letters), len(letters)
     fitting = list(filter(_fits, words))
-    arrays = {
+    arrays: dict[str, Array] = {
         "codes": codes,
         "sizes": sizes.astype(np.int8),
         "joins": joins.astype(np.int8),

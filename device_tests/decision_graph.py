@@ -86,7 +86,7 @@ def _operand(value):
 
 def decision_model(weights, base, readout):
     """Token ids and mask to `scores` and `selected`. Tensors are [batch, rows, columns]."""
-    network = Network(weights)
+    network = Network(weights, readout.spared)
     graph, size = network.graph, len(weights.arrays["embeddings.word_embeddings.weight"])
     ids, states = Value(graph, network.ids), Value(graph, network.states)
     mask = Value(graph, network.mask).float().op("Unsqueeze", np.array([1]))

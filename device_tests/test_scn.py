@@ -270,3 +270,29 @@ def test_a_gpu_that_really_runs_out_of_memory_gives_way_to_the_cpu(learner):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert (learned.method, learned.depth) == ("scn", "top")
+
+
+@pytest.mark.parametrize(
+    ("topics", "minutes", "why"), [(range(4, 8), 1e-9, "time ran out"), ((), 1, "new examples")]
+)
+def test_an_update_that_trains_nothing_says_so(learner, store, topics, minutes, why):
+    with pytest.warns(EdgeCllWarning, match=why):
+        batch = rows(topics, 40) or learner.examples()
+        assert learner.learn_many(batch, minutes=minutes, **ADAPTER).method == "dckpn"
+    assert trainable(store).difference == {}
+
+
+def test_a_torch_that_does_not_load_leaves_the_adapter(learner, store, tmp_path):
+    (tmp_path / "torch.py").write_text("raise OSError('libcudnn.so.8: no such file')")
+    code = WITHOUT_TORCH.replace('sys.modules["torch"] = None', "sys.path.insert(0, sys.argv[2])")
+    said = subprocess.check_output([sys.executable, "-c", code, store, tmp_path], text=True)
+    assert said.split() == ["scn", "adapter"]
+
+
+def test_a_large_intents_handicap_does_not_push_it_under_the_threshold(tiny):
+    def confidence(count):
+        learner = Learner(encoder=tiny)
+        learner.learn_many(rows(range(3), count), method="dckpn")
+        return np.mean([learner.predict(text).confidence for text, _ in rows(range(3), 9, seed=9)])
+
+    assert confidence(100) > 0.7 * confidence(5)

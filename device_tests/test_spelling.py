@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from device_tests.tiny import VOCABULARY, write_encoder
+from edge_cll import Learner
 from edge_cll.founding import foundation
 from edge_cll.network.folder import read_encoder, read_tokenizer
 from edge_cll.network.graph import encoder_model
@@ -16,6 +17,7 @@ from edge_cll.network.spelling import mend, spelling_arrays
 from edge_cll.training.wordlist import COMMON, _edits, spelling_words
 
 COMMONEST_FIRST = ["light", "night", "lights", "balance", "temperature", "play"]
+NO_WORD = np.array([0])
 
 
 @pytest.fixture
@@ -31,7 +33,7 @@ def read(folder):
     """From a sentence to the tokens that the encoder sees."""
     tokenizer, graph = read_tokenizer(folder), Graph()
     inputs = [graph.input(name, INT64, ["batch", "tokens"]) for name in ("ids", "mask")]
-    mended = mend(graph, spelling_arrays([*COMMONEST_FIRST, "blight"], tokenizer), *inputs)
+    mended = mend(graph, spelling_arrays([*COMMONEST_FIRST, "blight"], tokenizer), *inputs, NO_WORD)
     for name, value in zip("ab", mended, strict=True):
         graph.output(name, value, INT64, ["batch", "tokens"])
     session = start_session(graph.to_bytes())
@@ -78,12 +80,28 @@ def test_a_mended_sentence_has_the_clean_ones_vector_alone_and_in_a_padded_batch
         for text in ("play the light now", "plya the lihgt now", "a much longer sentence " * 2)
     )
     vectors = encoder.encode([clean, typed])
-    assert clean != typed
-    assert vectors[0] @ vectors[1] > 0.9999
+    [(_, mended)] = encoder.token_states([typed], NO_WORD)
+    assert vectors[0] @ vectors[1] < 0.99
+    assert vectors[0] @ encoder.pool(mended) > 0.9999
     ids = np.array([[*typed, *[0] * (len(long) - len(typed))], long])
     session = start_session(encoder_model(read_encoder(str(folder))))
-    [states] = session.run(None, {"input_ids": ids, "attention_mask": np.sign(ids)})
+    [states] = session.run(
+        None, {"input_ids": ids, "attention_mask": np.sign(ids), "spared": NO_WORD}
+    )
     assert encoder.pool(states[0]) @ vectors[0] > 0.9999
+
+
+def test_a_taught_word_is_no_typo(folder):
+    learner = Learner(encoder=folder)
+    learner.learn_many([("the lihgt now", "brand"), ("the light now", "lamp"), ("play", "nihgt")])
+    nearest = {text: learner.explain(text)[0] for text in ("the lihgt now", "the ligth now")}
+    assert [each.intents for each in nearest.values()] == [["brand"], ["lamp"]]
+    assert min(each.similarity for each in nearest.values()) > 0.9999
+    assert learner.predict("the lihgt now").ranking[0] == ("brand", 1)
+    slip, right, named = (
+        learner.explain(word)[0].similarity for word in ("nigt", "night", "nihgt")
+    )
+    assert slip == pytest.approx(right, abs=1e-3) != named
 
 
 def test_the_word_list_keeps_real_words_apart_from_their_commoner_neighbours():

@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import shutil
 import stat
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import save_file
 
 from device_tests.conftest import saved
 from device_tests.tiny import rows, sentences, write_encoder
@@ -127,3 +129,30 @@ def test_a_backup_is_whole_private_and_overwrites_nothing(store, tiny, tmp_path,
         learner.backup(copy)
     with pytest.raises(StoreError, match="cannot write the backup"):
         learner.backup(tmp_path / "missing" / "copy.db")
+
+
+def test_a_store_that_knows_only_what_is_no_intent_upgrades(tiny, newer):
+    learner = Learner(encoder=tiny)
+    learner.learn(None, QUERIES[0])
+    assert learner.upgrade(newer).upgraded
+    assert learner.predict(QUERIES[0]).intent is None
+
+
+def test_a_new_count_predictor_alone_is_an_upgrade(store, tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "counted")
+    with Learner(store, encoder=tiny) as learner:
+        doubled = {name: 2 * array for name, array in saved(store)[0].counter.items()}
+        save_file(doubled, folder / "count.safetensors")
+        assert [learner.upgrade(folder).upgraded for _ in range(2)] == [True, False]
+    assert (saved(store)[0].counter["0.bias"] == doubled["0.bias"]).all()
+
+
+def test_an_upgrade_that_fails_leaves_no_backup(store, tiny, newer, monkeypatch):
+    def fail(*arguments):
+        raise StoreError("the disk is full")
+
+    with Learner(store, encoder=tiny) as learner:
+        monkeypatch.setattr("edge_cll.store.Store.write_encoder", fail)
+        with pytest.raises(StoreError):
+            learner.upgrade(newer)
+    assert list(store.parent.glob("*before-upgrade*")) == []

@@ -36,7 +36,8 @@ def answer(
         readout = Readout.from_arrays(knowledge.readout)
         least = float(readout.threshold if threshold is None else threshold)
         # One query at a time: a product of matrices would round differently for each size of batch.
-        for row, query in read_queries(encoder, [each.ids for each in tokens], base.separators):
+        sentences = [each.ids for each in tokens]
+        for row, query in read_queries(encoder, sentences, base.separators, readout.spared):
             if tokens[row].known:
                 decisions[row] = decide(readout, base.counter, query, least, allowed)
     answers = []
@@ -53,7 +54,8 @@ def neighbours(encoder: Encoder, knowledge: Knowledge, text: str) -> list[Neighb
     query = encoder.tokenize(text)
     if not query.known:
         return []
-    [vector] = encoder.encode([query.ids])
+    [(_, states)] = encoder.token_states([query.ids], knowledge.readout.get("spared"))
+    vector = encoder.pool(states)
     found = (
         Neighbour(row.example.text, list(row.example.intents), min(1.0, float(row.vector @ vector)))
         for row in knowledge.stored

@@ -1,6 +1,6 @@
 """Text to vectors, with `tokenizers` and ONNX Runtime."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,6 +8,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from edge_cll.arrays import Array, unit
+from edge_cll.network import spelling
 from edge_cll.network.graph import encoder_model
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import EncoderWeights
@@ -34,6 +35,7 @@ class Encoder:
         weights = load()
         self.architecture, model = weights.architecture, encoder_model(weights)
         self._tokenizer = Tokenizer.from_str(weights.tokenizer)
+        self._joins = weights.arrays.get(spelling.PREFIX + "joins")
         del weights
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.architecture.max_tokens)
@@ -58,11 +60,22 @@ class Encoder:
                 progress(len(vectors), len(sentences))
         return np.array([vectors[row] for row in range(len(sentences))])
 
-    def token_states(self, sentences: Sequence[Ids]) -> Iterator[tuple[int, Array]]:
-        """Each sentence's row number and token vectors [tokens, size], shortest first."""
+    def word_marks(self, sentences: Iterable[Ids]) -> Array | None:
+        """What spares these sentences' words from typo mending, if the encoder does any."""
+        return None if self._joins is None else spelling.word_marks(self._joins, sentences)
+
+    def token_states(
+        self, sentences: Sequence[Ids], spared: Array | None = None
+    ) -> Iterator[tuple[int, Array]]:
+        """Each sentence's row number and token vectors [tokens, size], shortest first.
+
+        Given `spared`, typos in all other words are mended.
+        """
         for rows in _batches(sentences):
             ids = np.array([sentences[row] for row in rows], np.int64)
             feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+            if self._joins is not None:
+                feed["spared"] = spelling.AS_TYPED if spared is None else spared
             yield from zip(rows, self._session.run(None, feed)[0], strict=True)
 
     def pool(self, states: Array) -> Array:

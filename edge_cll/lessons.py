@@ -8,9 +8,10 @@ from edge_cll.examples import Example
 from edge_cll.labelling import merge
 from edge_cll.replica import Replica, Snapshot
 from edge_cll.routing import Wishes, choose_route, takes_scn
+from edge_cll.scn.update import Dropped
 from edge_cll.state import Encoded
 from edge_cll.teaching import Lesson, encode_examples, teach
-from edge_cll.updating import Dropped, Report, prepare_update
+from edge_cll.updating import Report, prepare_update
 
 
 def give_lesson(
@@ -34,12 +35,14 @@ def give_lesson(
 
     def closed_form(now: Snapshot, dropped: object = None) -> Lesson:
         lesson = teach(now.encoder, now.base, now.knowledge, batch_for(now))
-        why = f"SCN's update was dropped, as {dropped}; the examples were learned without it"
+        why = f"SCN's update was dropped, as {dropped}; the examples are learned without it"
         return replace(lesson, warnings=[*lesson.warnings, why]) if dropped else lesson
 
     new = merge(start.knowledge, batch_for(start)).new
-    if not (new and takes_scn(wishes.method, new)):
+    if not takes_scn(wishes.method, new):
         return replica.change(start, closed_form)
+    if not new:
+        return replica.change(start, lambda now: closed_form(now, "it needs new examples"))
 
     trained, weights = replica.trainable()
     try:

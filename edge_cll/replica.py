@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -74,7 +74,7 @@ class Replica:
         if someone else has written since. `backup` gets the very state that is replaced.
         """
         result = lesson(start)
-        with self._writing:
+        with self._writing, ExitStack() as on_failure:
             self._check_open()
             with self._writer.transaction(write=True, create=start.revision is None):
                 before = self._latest(self._writer)
@@ -83,7 +83,9 @@ class Replica:
                     result = lesson(before)
                 if backup:
                     self._copy(backup)
+                    on_failure.callback(backup.unlink)
                 after = self._write(before, result)
+            on_failure.pop_all()
             with self._reading:
                 self._snapshot, self._stamp = after, None
             self._unsaved = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from edge_cll.errors import InputError
+from edge_cll.errors import EdgeCllError, InputError
 from edge_cll.state import Encoded
 
 METHODS = ("auto", "dckpn", "scn")
@@ -60,12 +60,18 @@ def choose_route(wishes: Wishes) -> Route:
     """The deepest training that the device has room for. Only `auto` falls back."""
     if wishes.depth == "adapter":
         return Route("adapter", "cpu", "as asked")
-    if wishes.depth == "auto" and wishes.device != "cuda":
+    falls_back = wishes.depth == "auto" and wishes.device != "cuda"
+    if falls_back:
         if not has_torch():
             return Route("adapter", "cpu", "the train extra is not installed")
         if free_memory() < TORCH_MEMORY:
             return Route("adapter", "cpu", "too little memory is free for torch")
-    from edge_cll.training import device as devices
+    try:
+        from edge_cll.training import device as devices
+    except EdgeCllError as error:
+        if not falls_back:
+            raise
+        return Route("adapter", "cpu", str(error))
 
     device = devices.choose_device(wishes.device).type
     if wishes.depth != "auto":

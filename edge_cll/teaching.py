@@ -93,7 +93,9 @@ def solved(
     encoder: Encoder, base: Base, knowledge: Knowledge, settings: Settings = DEFAULT
 ) -> Knowledge:
     support = gather(knowledge, base.background, settings, encoder.encode)
-    return replace(knowledge, readout=solve(knowledge, support, settings).to_arrays())
+    spared = encoder.word_marks(row.ids for row in (*knowledge.stored, *knowledge.names))
+    readout = replace(solve(knowledge, support, settings), spared=spared)
+    return replace(knowledge, readout=readout.to_arrays())
 
 
 def _cut(encoder: Encoder, rows: Sequence[Encoded]) -> list[str]:

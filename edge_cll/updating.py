@@ -19,6 +19,7 @@ from edge_cll.scn import update as scn
 from edge_cll.scn.adapter import Adapter
 from edge_cll.scn.drift import Drift, fit_drift
 from edge_cll.scn.settings import DEFAULT, Settings
+from edge_cll.scn.update import Dropped
 from edge_cll.state import Base, Encoded, Ids, Knowledge
 from edge_cll.teaching import Lesson, Refit, remember, solved, teach
 
@@ -26,10 +27,6 @@ Report = Callable[[str], None]
 REPORT_SECONDS = 5
 # A GPU that runs out of memory is tried with this part of the batch, in turn.
 SMALLER_BATCHES = (1, 2, 4)
-
-
-class Dropped(Exception):
-    """The update is not to be used. The message says why."""
 
 
 @dataclass(frozen=True)

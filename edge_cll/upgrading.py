@@ -28,7 +28,7 @@ def move_store(
             "with --encoder, which is `default` for the shipped English one"
         )
     parts, examples = foundation(encoder or DEFAULT), len(start.knowledge.stored)
-    if parts.base.identity == start.base.identity:
+    if _fingerprint(parts.base) == _fingerprint(start.base):
         return Upgraded(False, False, examples, [], None)
     planned = _upgraded(start.base, start.knowledge, parts)
     if not confirm(list(planned.warnings)):
@@ -41,6 +41,10 @@ def move_store(
     )
     kept = str(backup) if backup else None
     return Upgraded(True, True, len(done.knowledge.stored), done.warnings, kept)
+
+
+def _fingerprint(base: Base) -> tuple[str, dict[str, bytes]]:
+    return base.identity, {name: array.tobytes() for name, array in base.counter.items()}
 
 
 def _free_name(store: Path) -> Path:

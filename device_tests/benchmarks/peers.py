@@ -1,6 +1,8 @@
 """SetFit and adaptive-classifier on the same rows as edge-cll. docs/benchmarks.md installs them."""
 
+import sys
 import tempfile
+from contextlib import redirect_stdout
 from statistics import mean
 from time import perf_counter
 
@@ -22,7 +24,7 @@ def setfit(rows, encoder):
 
     model = SetFitModel.from_pretrained(PEER_ENCODER)
     examples = Dataset.from_list([{"text": text, "label": name} for text, name in rows])
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
         settings = TrainingArguments(output_dir=scratch, num_iterations=20, **quiet)
         Trainer(model, settings, examples).train()

@@ -1,6 +1,7 @@
 """The SCN paper's three benchmarks, each as ten tasks of new intents."""
 
 import random
+import re
 from collections import Counter
 
 from device_tests.benchmarks import datasets
@@ -30,7 +31,10 @@ def stack_sha(data, split):
     snips = Dataset(*(agif("snips/agif/data/SNIPS", name) for name in ("train", asked)))
     atis = [row for name in ("train", "dev", "test") for row in agif("atis/data/ATIS", name)]
     bots = [read(data, "test") for read in datasets.HINT3.values()]
-    hint3 = [row for bot in bots for row in bot.train + bot.queries]
+    # A row without one plain letter cannot be taught.
+    hint3 = [
+        row for bot in bots for row in bot.train + bot.queries if re.search("[A-Za-z]", row[0])
+    ]
     cut = [_three_one_one(rows, count, split) for rows, count in ((hint3, 15), (atis, 8))]
     return [datasets.stackoverflow(data, split), snips, *cut]
 

@@ -49,7 +49,7 @@ def fit(support: Support, features: Array, settings: Settings) -> Classifier:
     gram += settings.token_weight * (bags @ bags.T)
     gram[np.diag_indices_from(gram)] += settings.ridge / support.weights
     gains = (_USUAL_EXAMPLES / np.minimum(support.taught, settings.plenty)) ** settings.scarcity
-    lifts = np.maximum(gains**-settings.lift, 1) if gains.min() < 1 else None
+    lifts = np.maximum(gains**-settings.lift, 1) if (gains < 1).any() else None
     coefficients = np.linalg.solve(gram, support.targets * gains)
     # The overlap of bags is linear, so it folds into one table of weights.
     token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)

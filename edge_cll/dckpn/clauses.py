@@ -78,8 +78,11 @@ def read_query(ids: Ids, states: Array, vector: Array, separators: Mapping[int, 
 
 
 def read_queries(
-    encoder: Encoder, sentences: Sequence[Ids], separators: Mapping[int, int]
+    encoder: Encoder,
+    sentences: Sequence[Ids],
+    separators: Mapping[int, int],
+    spared: Array | None = None,
 ) -> Iterator[tuple[int, Query]]:
     """Each sentence's row number and `Query`, in any order."""
-    for row, states in encoder.token_states(sentences):
+    for row, states in encoder.token_states(sentences, spared):
         yield row, read_query(sentences[row], states, encoder.pool(states), separators)

@@ -29,6 +29,7 @@ class Readout:
     clause_weight: Array  # []
     rival_weight: Array  # []
     threshold: Array  # []
+    spared: Array | None = None  # The `word_marks` of the stored examples and the names
 
     def scores(self, vectors: Array, bags: Sequence[Collection[int]]) -> Array:
         """Unbounded scores [n, C] of unit `vectors` [n, d] and their sets of tokens."""

@@ -16,7 +16,10 @@ _ZERO_POINT = np.array(128, np.uint8)
 
 
 def encoder_model(weights: EncoderWeights) -> bytes:
-    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size]."""
+    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size].
+
+    An encoder that mends typos has a third input, `spared`, as `spelling.mend` takes it.
+    """
     network = Network(weights)
     network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
     return network.graph.to_bytes()
@@ -24,7 +27,7 @@ def encoder_model(weights: EncoderWeights) -> bytes:
 
 def peaks_model(weights: EncoderWeights) -> bytes:
     """The same inputs to the largest input, by channel, of each linear map's weight."""
-    network = Network(weights)
+    network = Network(weights, spelling.AS_TYPED)
     graph = network.graph
     for name, inputs in network.linear_inputs.items():
         peaks = graph.op("ReduceMax", graph.op("Abs", inputs), axes=[0, 1], keepdims=0)
@@ -36,10 +39,10 @@ class Network:
     """A graph from the inputs `ids` and `mask` as far as each token's vector, `states`.
 
     A linear head commutes with pooling, so it is applied to the tokens, and any span of them can
-    then be pooled.
+    then be pooled. The words `spared` from mending are an input, unless they are given here.
     """
 
-    def __init__(self, weights: EncoderWeights) -> None:
+    def __init__(self, weights: EncoderWeights, spared: Array | None = None) -> None:
         self.graph = Graph()
         self.op, self.arrays, self.architecture = (
             self.graph.op,
@@ -52,7 +55,8 @@ class Network:
         mends = spelling.PREFIX + "codes" in self.arrays
         read = spelling.Mended(self.ids, self.mask)
         if mends:
-            read = spelling.mend(self.graph, self.arrays, *read)
+            words = self.graph.input("spared", INT64, ["words"]) if spared is None else spared
+            read = spelling.mend(self.graph, self.arrays, *read, words)
         hidden = self._embed(*read)
         padding = self.op("Cast", read.mask, to=INT32)
         for index in range(self.architecture.layers):

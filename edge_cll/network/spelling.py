@@ -3,10 +3,12 @@
 A slip cuts a word into pieces that mean other things. So a word of several pieces that is one edit
 from a common word, and is not known to be right, is read as that word. Token ids stay as typed.
 
+Only queries are mended, and not in the words that the user taught: "iban" is one edit from "iran".
+
 A word is handled as one integer, with five bits a letter and the first letter lowest.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,10 @@ _PLACES = _BASE ** np.arange(LONGEST + 1, dtype=np.int64)
 _LETTERS = np.arange(1, 27, dtype=np.int64)
 # A prime. Where two common words share a slot, the rarer one is never offered.
 _SLOTS = 131_071
+# A taught word is known by a checksum of its pieces, modulo this prime.
+_MARKS = 1_048_573
+# In place of such marks, this spares every word.
+AS_TYPED = np.array([-1], np.int64)
 
 
 class Mended(NamedTuple):
@@ -52,7 +58,18 @@ def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Arr
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
-def mend(graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str) -> Mended:
+def word_marks(joins: Array, sentences: Iterable[Sequence[int]]) -> Array:
+    """The marks of the words of several pieces, after a 0 that keeps the array from being empty."""
+    ids = np.array([0, *(token for sentence in sentences for token in sentence)], np.int64)
+    starts = np.flatnonzero(joins[ids] == 0)
+    marks = np.add.reduceat(ids * ids, starts) % _MARKS
+    return np.union1d([0], marks[np.diff(starts, append=len(ids)) > 1]).astype(np.int64)
+
+
+def mend(
+    graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str, spared: str | Array
+) -> Mended:
+    """`spared` [words] holds `word_marks`, or is `AS_TYPED`."""
     op, zero, one = graph.op, np.array(0), np.array(1)
     joins, sizes = (
         op("Cast", op("Gather", arrays[PREFIX + name], ids), to=INT64)
@@ -71,6 +88,12 @@ def mend(graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str) -> Mend
     offset = op("Where", fits, op("Sub", before, over_word(op("Mul", before, starts))), zero)
     pieces = op("Mul", op("Gather", arrays[PREFIX + "codes"], ids), op("Gather", _PLACES, offset))
     doubtful = op("And", fits, op("Greater", op("Mul", starts, over_word(joins)), zero))
+    marks = op(
+        "Unsqueeze", op("Mod", over_word(op("Mul", ids, ids)), np.array(_MARKS)), np.array([-1])
+    )
+    taught = op("Cast", op("Or", op("Equal", marks, spared), op("Less", spared, zero)), to=INT32)
+    untaught = op("Less", op("ReduceMax", taught, axes=[-1], keepdims=0), np.array(1, np.int32))
+    doubtful = op("And", doubtful, untaught)
     places = op("Transpose", op("NonZero", doubtful))
     codes = op("GatherND", over_word(pieces), places)
     offered = op("ScatterND", nothing, places, _nearest_word(graph, arrays, codes))

@@ -93,10 +93,11 @@ def consolidate(
     replay: Batches,
     seconds: float = float("inf"),
     progress: Callable[[float], None] = lambda share: None,
-) -> None:
+) -> int:
     """Train on `learning`, and then on the balanced `replay`, as the learning rate falls to zero.
 
     Behind time, it skips batches evenly, so that a short budget still ends with the replay.
+    It returns how many it took.
     """
     batches, started = [*learning, *replay], monotonic()
     taken = 0
@@ -107,3 +108,4 @@ def consolidate(
         pace = min(1.0, taken / WARM_UP_STEPS) * (1 - position / len(batches))
         network.backward(objective.step(rows, network.forward(rows), pace), pace)
         progress((position + 1) / len(batches))
+    return taken

@@ -10,7 +10,7 @@ import numpy as np
 from edge_cll.arrays import Array, unit
 from edge_cll.dckpn.readout import Readout
 from edge_cll.examples import Example
-from edge_cll.scn.consolidation import Network, Objective, consolidate, shuffled
+from edge_cll.scn.consolidation import WARM_UP_STEPS, Network, Objective, consolidate, shuffled
 from edge_cll.scn.memory import by_intent
 from edge_cll.scn.retrospection import fair_shares
 from edge_cll.scn.settings import Settings
@@ -20,6 +20,10 @@ from edge_cll.state import Base, Encoded, Knowledge
 MOST_ROWS, MOST_TOKENS = 6000, 120_000
 # One row in so many is kept aside, from intents that have this many.
 ASIDE_NEW, ASIDE_OLD, MOST_ASIDE = 10, 3, 500
+
+
+class Dropped(Exception):
+    """The update is not to be used. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,9 @@ def train(
     rng = random.Random(0)
     learning = shuffled([*course.rows, *course.centroids], settings.epochs, settings.batch, rng)
     replay = shuffled(course.replay, settings.replays, settings.batch, rng)
-    consolidate(network, course.objective(settings), learning, replay, seconds, progress)
+    taken = consolidate(network, course.objective(settings), learning, replay, seconds, progress)
+    if taken < min(WARM_UP_STEPS, len(learning)):
+        raise Dropped("its time ran out before it had warmed up")
     return network.vectors(course.rows)
 
 

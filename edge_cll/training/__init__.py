@@ -11,3 +11,11 @@ if not all(find_spec(package) for package in ("torch", "transformers")):
     )
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+try:
+    import torch  # noqa: F401
+    from transformers import ElectraModel  # noqa: F401
+except (ImportError, OSError, RuntimeError) as error:  # Such as a CUDA library that is missing.
+    raise EdgeCllError(
+        f"torch or transformers is installed but does not load ({error}); install them again"
+    ) from error

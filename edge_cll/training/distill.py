@@ -230,7 +230,7 @@ def _read_checkpoint(output: Path, identity: str) -> dict[str, Any] | None:
     if not same:
         raise InputError(
             f"{output} holds a run with other text or settings; repeat that run's command to "
-            "resume it, or choose another --output"
+            "resume it, with the version of edge-cll that began it, or choose another --output"
         )
     return state
 

@@ -8,7 +8,7 @@ class Settings:
     """The defaults were chosen on validation splits, once for all data."""
 
     # The weights of equation 7, the margin of equation 4 and the temperature of equation 6.
-    similarity: float = 1.0
+    similarity: float = 2.0
     margin_weight: float = 0.01
     prediction: float = 0.005
     margin: float = 0.3
@@ -22,7 +22,7 @@ class Settings:
     batch: int = 48
     head_rate: float = 1e-3
     # By depth: the highest learning rate of the encoder's part.
-    adapter_rate: float = 1e-3
+    adapter_rate: float = 5e-4
     top_rate: float = 1.5e-4
     full_rate: float = 5e-5
     top_layers: int = 2

@@ -25,7 +25,8 @@ def test_learn_reports_what_it_did(cli, tiny):
         "",
     )
     second = cli("learn", "--json", "--intent", "off", "lights off", "lamp off")
-    assert json_lines(second) == [{"added": 1, "changed": 1, "unchanged": 0, "intents": 2}]
+    counts = {"added": 1, "changed": 1, "unchanged": 0, "intents": 2}
+    assert json_lines(second) == [counts | {"method": "dckpn", "depth": None}]
     assert second.stderr == "Warning: 'lights off' was on, and is now off\n"
 
 

@@ -14,6 +14,7 @@ from edge_cll.arrays import unit
 from edge_cll.encoder import Encoder
 from edge_cll.network.folder import read_encoder
 from edge_cll.network.graph import encoder_model
+from edge_cll.network.spelling import AS_TYPED
 from edge_cll.network.weights import dequantise, quantise
 from edge_cll.training.checkpoints import load_model
 
@@ -58,7 +59,7 @@ def test_a_vector_does_not_depend_on_padding_or_batch_mates():
     weights = read_encoder("default")
     rows = [Encoder(lambda: weights).tokenize(text).ids for text in TEXTS]
     ids = np.array([[*row, *[0] * (50 - len(row))] for row in rows])
-    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
+    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64), "spared": AS_TYPED}
     [states] = onnxruntime.InferenceSession(encoder_model(weights)).run(None, feed)
     padded = unit((states * (ids > 0)[..., None]).sum(axis=1))
     alone = np.concatenate([encode("default", [text]) for text in TEXTS])

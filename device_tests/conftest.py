@@ -50,6 +50,14 @@ def home():
         yield taught
 
 
+@pytest.fixture(scope="session")
+def bundle(home, tmp_path_factory):
+    """The folder of `home`'s export. Tests only read it."""
+    folder = tmp_path_factory.mktemp("bundle")
+    home.export(folder)
+    return folder
+
+
 @pytest.fixture
 def cli():
     def run(*arguments, stdin=None):

@@ -10,7 +10,8 @@ import edge_cll
 from device_tests.conftest import ROOT
 from edge_cll.cli import main
 
-PAGES = [ROOT / "README.md", ROOT / "models" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / folder / "README.md" for folder in (".", "models", "export")]
+PAGES += sorted((ROOT / "docs").glob("*.md"))
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 

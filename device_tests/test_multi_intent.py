@@ -1,16 +1,8 @@
 """Several intents an utterance, with the shipped encoder and model-written sentences."""
 
-import numpy as np
-import onnx
 import pytest
 
-from device_tests.conftest import EXAMPLES, saved
-from device_tests.decision_graph import decision_model
 from device_tests.tiny import rows, sentences
-from edge_cll import Learner
-from edge_cll.dckpn.readout import Readout
-from edge_cll.founding import foundation
-from edge_cll.network.runtime import start_session
 
 SEVERAL = {
     "Dim the lights and play some jazz": {"dim_lights", "play_music"},
@@ -63,27 +55,3 @@ def test_the_count_predictor_works_under_an_encoder_that_it_never_saw(learner):
     one, other = sentences(1, 1, seed=9)[0], sentences(4, 1, seed=9)[0]
     assert set(learner.predict(f"{one} and {other}").intents) == {"topic1", "topic4"}
     assert learner.predict(f"{one} and {sentences(1, 1, seed=8)[0]}").intents == ["topic1"]
-
-
-def test_one_onnx_graph_makes_the_same_decisions(store):
-    repeats = ["start the oven and a timer", "she travels light", "lights out"]
-    texts = [*SEVERAL, *ONE, *repeats, "and", "rain, rain, " * 7 + "jazz", "who are you"]
-    with Learner(store) as learner:
-        learner.learn_from(EXAMPLES)
-        learner.learn(["oven_on", "set_timer"], repeats[0])
-        learner.learn("set_timer", [f"time {count} minutes" for count in range(2, 30)])
-        answers = learner.predict_many(texts)
-    (base, knowledge), shipped = saved(store), foundation("default")
-    model = decision_model(shipped.weights, base, Readout.from_arrays(knowledge.readout))
-    onnx.checker.check_model(onnx.load_from_string(model))
-
-    ids = np.array([[*shipped.encoder.tokenize(text).ids, *[0] * 40][:40] for text in texts])
-    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
-    names = np.array(list(knowledge.taught))
-    for answer, scores, selected in zip(
-        answers, *start_session(model).run(None, feed), strict=True
-    ):
-        assert set(names[selected]) == set(answer.intents), answer.text
-        assert dict(zip(names, scores, strict=True)) == pytest.approx(
-            dict(answer.ranking), abs=1e-4
-        )

@@ -51,10 +51,25 @@ def test_the_main_job_runs_without_torch(run):
     assert result.stderr == ""
 
 
-def test_training_without_its_extra_says_how_to_install_it(run):
-    result = run("edge-cll", "distill", EXAMPLES, "--output", "student")
+def test_export_needs_no_extra(run):
+    run("edge-cll", "learn", "--from", EXAMPLES)
+    assert run("edge-cll", "export", "bundle").stderr == ""
+    result = run("python", ROOT / "export/python/predict.py", "bundle", "switch the lamps on")
+    assert (result.stdout.startswith("{'lights_on': 0."), result.stderr) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        ("train", ["distill", EXAMPLES, "--output", "student"]),
+        ("optimum", ["export", "--format", "optimum", "encoder"]),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(run, extra, words):
+    run("edge-cll", "learn", "--from", EXAMPLES)
+    result = run("edge-cll", *words)
     [line] = result.stderr.splitlines()
-    assert (result.returncode, 'pip install ".[train]"' in line) == (1, True)
+    assert (result.returncode, f'pip install ".[{extra}]"' in line) == (1, True)
 
 
 def test_inference_imports_no_training_library_and_turns_telemetry_off_first():

@@ -40,7 +40,7 @@ class Encoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.architecture.max_tokens)
         self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text like any other.
-        self.unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
+        self.unknown = unknown_tokens(self._tokenizer)
         self._session = start_session(model)
 
     def tokenize(self, text: str) -> Tokens:
@@ -81,6 +81,10 @@ class Encoder:
     def pool(self, states: Array) -> Array:
         """The unit vector of a sentence with these token vectors."""
         return unit(states[0] if self.architecture.pooling == "cls" else states.sum(axis=0))
+
+
+def unknown_tokens(tokenizer: Tokenizer) -> set[int | None]:
+    return {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>", "▁")}
 
 
 def _batches(sentences: Sequence[Ids]) -> Iterator[list[int]]:

@@ -21,5 +21,9 @@ class EncoderError(EdgeCllError):
     """An encoder cannot be found, read or run."""
 
 
+class ExportError(EdgeCllError):
+    """There is nothing to export, the folder cannot be used, or the result fails its check."""
+
+
 class EdgeCllWarning(UserWarning):
     """A call succeeded, with an effect that the caller may not expect."""

@@ -18,7 +18,7 @@ from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY, foundation
 from edge_cll.lessons import give_lesson
 from edge_cll.network.folder import DEFAULT
 from edge_cll.replica import Replica
-from edge_cll.results import Intent, Learned, Neighbour, Prediction, Upgraded
+from edge_cll.results import Exported, Intent, Learned, Neighbour, Prediction, Upgraded
 from edge_cll.routing import DEFAULT_MINUTES, Wishes
 from edge_cll.state import Base
 from edge_cll.updating import Report
@@ -150,6 +150,18 @@ class Learner:
         return [
             replace(row.example, origin=None) for row in self._replica.current().knowledge.stored
         ]
+
+    def export(
+        self, folder: PathLike, *, format: str = "bundle", precision: str | None = None
+    ) -> Exported:
+        """Write a `bundle` that answers as this learner does, or its encoder alone for `optimum`.
+
+        A bundle's `precision` is `int8`, or `float` in standard operators. `folder` must be new,
+        empty or an earlier export.
+        """
+        from edge_cll.exporting import export  # Late, since no query needs it.
+
+        return export(self._replica, as_path(folder), format, precision)
 
     def backup(self, path: PathLike) -> None:
         """Copy the whole store to a new file, even while others teach it."""

@@ -1,8 +1,8 @@
 """The copy of a store in memory, kept in step with what other threads and processes write."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -93,15 +93,16 @@ class Replica:
 
     def trainable(self) -> tuple[Snapshot, Trainable]:
         """The latest state, with its encoder as training needs it."""
-        with self._writing:
-            self._check_open()
-            with self._writer.transaction():
-                snapshot = self._latest(self._writer)
-                assert snapshot is not None
-                if snapshot.revision is None:
-                    assert self._unsaved is not None
-                    return snapshot, Trainable(self._unsaved, {})
-                return snapshot, self._writer.read_trainable()
+        with self._held() as snapshot:
+            if snapshot.revision is None:
+                assert self._unsaved is not None
+                return snapshot, Trainable(self._unsaved, {})
+            return snapshot, self._writer.read_trainable()
+
+    def running(self) -> tuple[Snapshot, EncoderWeights]:
+        """The latest state, with the weights that its encoder runs."""
+        with self._held() as snapshot:
+            return snapshot, self._writer.read_weights()
 
     def backup(self, target: Path) -> None:
         self.current()
@@ -116,6 +117,16 @@ class Replica:
             self._closed = True
             self._reader.close()
             self._writer.close()
+
+    @contextmanager
+    def _held(self) -> Iterator[Snapshot]:
+        """The latest state, which no one changes while the writer's connection reads more of it."""
+        with self._writing:
+            self._check_open()
+            with self._writer.transaction():
+                snapshot = self._latest(self._writer)
+                assert snapshot is not None
+                yield snapshot
 
     def _write(self, before: Snapshot, lesson: Lesson) -> Snapshot:
         if before.revision is None:

@@ -65,6 +65,16 @@ class Upgraded:
 
 
 @dataclass(frozen=True)
+class Exported:
+    """`size` is the folder's, in bytes, and `checked` counts the sentences that it was tried on."""
+
+    folder: str
+    intents: int
+    size: int
+    checked: int
+
+
+@dataclass(frozen=True)
 class Intent:
     """`taught` counts the examples ever taught, and `stored` those now in memory."""
 

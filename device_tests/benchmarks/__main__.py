@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from device_tests.benchmarks.bundles import bundles
 from device_tests.benchmarks.encoder_table import accuracy
 from device_tests.benchmarks.growth import growth, update_memory
 from device_tests.benchmarks.languages import languages
@@ -70,6 +71,7 @@ add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
 add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
+add_command(bundles, "Exported bundles against the live learner; it needs npm and Chromium.")
 add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
 
 

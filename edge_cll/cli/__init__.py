@@ -3,6 +3,7 @@
 import click
 
 from edge_cll.cli.distill import distill
+from edge_cll.cli.export import export
 from edge_cll.cli.intents import intents
 from edge_cll.cli.learn import learn
 from edge_cll.cli.meta_train import meta_train
@@ -13,7 +14,7 @@ from edge_cll.cli.upgrade import backup, upgrade
 
 @click.group(
     cls=Program,
-    commands=[learn, predict, intents, backup, upgrade, distill, meta_train],
+    commands=[learn, predict, intents, export, backup, upgrade, distill, meta_train],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="edge-cll")

@@ -42,8 +42,10 @@ class Network:
     then be pooled. The words `spared` from mending are an input, unless they are given here.
     """
 
-    def __init__(self, weights: EncoderWeights, spared: Array | None = None) -> None:
-        self.graph = Graph()
+    def __init__(
+        self, weights: EncoderWeights, spared: Array | None = None, graph: Graph | None = None
+    ) -> None:
+        self.graph = graph or Graph()
         self.op, self.arrays, self.architecture = (
             self.graph.op,
             weights.arrays,
@@ -67,9 +69,7 @@ class Network:
             self.states = self.op("Mul", self.states, counted)
 
     def _embed(self, ids: str, mask: str) -> str:
-        op, table = self.op, "embeddings.word_embeddings.weight"
-        words = op("Cast", op("Gather", self.arrays[table], ids), to=FLOAT)
-        words = op("Mul", words, op("Gather", self.arrays[table + SCALE][:, None], ids))
+        op, words = self.op, self._look_up("embeddings.word_embeddings.weight", ids)
         positions = widen(self.arrays, "embeddings.position_embeddings.weight")
         segment = widen(self.arrays, "embeddings.token_type_embeddings.weight")[0]
         positions = positions[: self.architecture.max_tokens] + segment
@@ -82,18 +82,8 @@ class Network:
     def _layer(self, name: str, hidden: str, padding: str) -> str:
         attention = f"{name}.attention"
         parts = [f"{attention}.self.{part}" for part in ("query", "key", "value")]
-        context = self.op(
-            "MultiHeadAttention",
-            *self._products(hidden, *parts),
-            np.concatenate([self.arrays[f"{part}.bias"] for part in parts]),
-            padding,
-            domain=CONTRIB,
-            num_heads=self.architecture.heads,
-        )
-        hidden = self._output(f"{attention}.output", context, hidden)
-        dense = f"{name}.intermediate.dense"
-        bias = self.arrays[f"{dense}.bias"]
-        wide = self.op("BiasGelu", *self._products(hidden, dense), bias, domain=CONTRIB)
+        hidden = self._output(f"{attention}.output", self._attend(parts, hidden, padding), hidden)
+        wide = self._activate(f"{name}.intermediate.dense", hidden)
         return self._output(f"{name}.output", wide, hidden)
 
     def _output(self, name: str, inputs: str, residual: str) -> str:
@@ -102,6 +92,24 @@ class Network:
 
     def _linear(self, name: str, inputs: str) -> str:
         return self.op("Add", *self._products(inputs, name), self.arrays[f"{name}.bias"])
+
+    def _look_up(self, table: str, ids: str) -> str:
+        rows = self.op("Cast", self.op("Gather", self.arrays[table], ids), to=FLOAT)
+        return self.op("Mul", rows, self.op("Gather", self.arrays[table + SCALE][:, None], ids))
+
+    def _attend(self, maps: list[str], hidden: str, padding: str) -> str:
+        return self.op(
+            "MultiHeadAttention",
+            *self._products(hidden, *maps),
+            np.concatenate([self.arrays[f"{name}.bias"] for name in maps]),
+            padding,
+            domain=CONTRIB,
+            num_heads=self.architecture.heads,
+        )
+
+    def _activate(self, name: str, inputs: str) -> str:
+        bias = self.arrays[f"{name}.bias"]
+        return self.op("BiasGelu", *self._products(inputs, name), bias, domain=CONTRIB)
 
     def _products(self, inputs: str, *maps: str) -> list[str]:
         """Round `inputs` once, and multiply them by the weight of each of the linear `maps`."""

@@ -6,15 +6,15 @@ installed. Field numbers are those of onnx.proto; the tests hold the output to `
 """
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from edge_cll.arrays import Array
 
-FLOAT, UINT8, INT8, INT32, INT64, BOOL = 1, 2, 3, 6, 7, 9
+FLOAT, INT32, INT64, BOOL = 1, 6, 7, 9
 CONTRIB = "com.microsoft"
-_TYPES = {"float32": FLOAT, "uint8": UINT8, "int8": INT8, "int32": INT32, "int64": INT64}
+TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int16": 5, "int32": 6, "int64": 7, "bool": 9}
 _IR_VERSION = 8
 _OPSETS = {"": 17, CONTRIB: 1}
 
@@ -29,6 +29,7 @@ class Graph:
     def __init__(self) -> None:
         self._fields: Message = _field(2, "edge-cll")
         self._values = 0
+        self._domains = {""}
 
     def input(self, name: str, kind: int, shape: Sequence[int | str]) -> str:
         self._fields += _field(11, _value_info(name, kind, shape))
@@ -44,6 +45,7 @@ class Graph:
         for value in inputs:
             node += _field(1, value if isinstance(value, str) else self.constant(value))
         output = self._new_name()
+        self._domains.add(domain)
         node += _field(2, output) + _field(4, kind) + _field(7, domain)
         for name, setting in attributes.items():
             node += _field(5, _field(1, name) + _attribute(setting))
@@ -52,21 +54,30 @@ class Graph:
 
     def constant(self, array: Array) -> str:
         name = self._new_name()
-        tensor = [piece for size in array.shape for piece in _field(1, size)]
-        tensor += _field(2, _TYPES[array.dtype.name]) + _field(8, name)
-        tensor += _field(9, [np.ascontiguousarray(array).data.cast("B")])
-        self._fields += _field(5, tensor)
+        self._fields += _initializer(name, array)
         return name
 
     def to_bytes(self) -> bytes:
         model = _field(1, _IR_VERSION) + _field(2, "edge-cll") + _field(7, self._fields)
-        for domain, version in _OPSETS.items():
-            model += _field(8, _field(1, domain) + _field(2, version))
+        for domain in sorted(self._domains):
+            model += _field(8, _field(1, domain) + _field(2, _OPSETS[domain]))
         return b"".join(model)
 
     def _new_name(self) -> str:
         self._values += 1
         return f"v{self._values}"
+
+
+def defaults(values: Mapping[str, Array]) -> bytes:
+    """Bytes that make these inputs optional when they follow a model, since protobuf merges."""
+    graph = [piece for name, array in values.items() for piece in _initializer(name, array)]
+    return b"".join(_field(7, graph))
+
+
+def _initializer(name: str, array: Array) -> Message:
+    tensor = [piece for size in array.shape for piece in _field(1, size)]
+    tensor += _field(2, TYPES[array.dtype.name]) + _field(8, name)
+    return _field(5, tensor + _field(9, [np.ascontiguousarray(array).data.cast("B")]))
 
 
 def _attribute(value: Attribute) -> Message:

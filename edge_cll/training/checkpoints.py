@@ -74,8 +74,8 @@ def save_model(model: SentenceModel, folder: Path) -> None:
     """Write float32 weights for `transformers`, in the layout of sentence-transformers."""
     model.body.save_pretrained(folder)
     model.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-    _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})
-    _write_json(
+    write_json(folder / "tokenizer_config.json", {"tokenizer_class": "BertTokenizer"})
+    write_json(
         folder / "1_Pooling" / "config.json",
         {
             "word_embedding_dimension": model.body.config.hidden_size,
@@ -86,7 +86,7 @@ def save_model(model: SentenceModel, folder: Path) -> None:
     modules = {"": "Transformer", "1_Pooling": "Pooling"}
     if isinstance(model.head, nn.Linear):
         modules["2_Dense"] = "Dense"
-        _write_json(
+        write_json(
             folder / "2_Dense" / "config.json",
             {
                 "in_features": model.head.in_features,
@@ -97,7 +97,7 @@ def save_model(model: SentenceModel, folder: Path) -> None:
         )
         head = {f"linear.{key}": value.cpu() for key, value in model.head.state_dict().items()}
         save_file(head, folder / "2_Dense" / "model.safetensors")
-    _write_json(
+    write_json(
         folder / "modules.json",
         [
             {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
@@ -113,7 +113,7 @@ def save_int8(source: str, target: Path) -> None:
     (target / "config.json").write_bytes((layout.locate(source) / "config.json").read_bytes())
     (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")
     if (pooling := weights.architecture.pooling) != "mean":
-        _write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
+        write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
     names = (name for name in weights.arrays if not name.startswith(spelling.PREFIX))
     save_file(
         {name: torch.tensor(weights.arrays[name]) for name in names}, target / layout.INT8_FILE
@@ -126,6 +126,6 @@ def copy_spelling(source: str, target: Path) -> None:
         (target / words.name).write_bytes(words.read_bytes())
 
 
-def _write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: Any) -> None:
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

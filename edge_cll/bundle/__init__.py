@@ -1,0 +1,1 @@
+"""A learner as files for apps. export/README.md describes the format."""

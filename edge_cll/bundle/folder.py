@@ -1,0 +1,88 @@
+"""Put an export in place of an earlier one, whole or not at all, and of nothing else."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from edge_cll.errors import ExportError
+from edge_cll.examples import quoted
+
+MANIFEST = "manifest.json"
+PRODUCER = "edge-cll"
+# A file manager leaves these in any folder that it shows.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """An empty folder, which becomes `target` if the block ends well."""
+    try:
+        target = Path(os.path.realpath(target))
+        _check_replaceable(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".edge-cll-", dir=target.parent) as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            new.mkdir()
+            yield new
+            _check_replaceable(target)
+            try:
+                if target.exists():
+                    target.rename(old)
+                new.rename(target)
+            finally:
+                if old.exists() and not target.exists():
+                    old.rename(target)
+    except OSError as error:
+        raise ExportError(
+            f"cannot write the folder {target}: {error.strerror}; check the path, the "
+            "permissions of the folder above it and the free space"
+        ) from error
+
+
+def write_manifest(folder: Path, fields: dict[str, Any]) -> None:
+    """Call it last: it lists the files that a later export may replace."""
+    fields = {"producer": PRODUCER, **fields, "files": sorted([*_files(folder), MANIFEST])}
+    lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
+    (folder / MANIFEST).write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def size(folder: Path) -> int:
+    return sum((folder / name).stat().st_size for name in _files(folder))
+
+
+def _check_replaceable(target: Path) -> None:
+    if not target.exists():
+        return
+    if not target.is_dir():
+        raise ExportError(f"{target} is a file; name a folder for the export")
+    if target.samefile(os.curdir):
+        raise ExportError(
+            "an export replaces its folder, so it cannot be the current one; name a folder inside, "
+            "such as bundle"
+        )
+    own = _listed(target)
+    if other := next((name for name in _files(target) if name not in own), None):
+        raise ExportError(
+            f"{target} holds {quoted(other)}, which is not part of a bundle; "
+            "move it, or name another folder"
+        )
+
+
+def _files(folder: Path) -> Iterator[str]:
+    """What would be lost with `folder`: all but the folders that have something in them."""
+    for path in folder.rglob("*"):
+        holds_more = path.is_dir() and not path.is_symlink() and any(path.iterdir())
+        if path.name not in _LITTER and not holds_more:
+            yield path.relative_to(folder).as_posix()
+
+
+def _listed(folder: Path) -> set[str]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return set(manifest["files"] if manifest["producer"] == PRODUCER else ())
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

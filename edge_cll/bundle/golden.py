@@ -1,0 +1,36 @@
+"""Sentences that a client must read and answer as the bundle does. None of them is the user's."""
+
+from collections.abc import Sequence
+
+_NAMES = 12
+# Model-written, and odd enough that no one teaches them.
+AWKWARD = (
+    "",
+    " \t\r\n ",
+    "The QUARTZ walrus hums beside eleven lanterns",
+    "Crème brûlée für Åsa, naïve façade, Tiếng Việt",
+    "cre\u0300me bru\u0302le\u0301e in pieces",
+    "İSTANBUL ıslak Straße ΟΔΟΣ Ёжик",
+    "walrus 🦭 salutes 👩\u200d👩\u200d👧 🇳🇴 ❤\ufe0f 1\ufe0f\u20e3",
+    "🦭🦭",
+    "海象在东京walrus せいうち セイウチが 바다코끼리 𠮷",
+    "فظ البحر वालरस วอลรัส",
+    "wal\x00rus\x07 be\x1bll\x7f\x85 so\u00adft ze\u200bro \ufeffmark\ufffd\ue000",
+    "no\u00a0break\u2003wide\u3000line\u2028feed\x0btab\x0cend",
+    "“The walrus’s hat” ‘isn’t’ «here» — yet… ¿no?",
+    "$5+€3=£8 ~ a^b `c` <d> |e| ½ ² ﬁ Ｗide a≠b",
+    "[CLS] [SEP] [UNK] [PAD] ##ing __proto__ constructor",
+    "?!",
+    "the walrus needs anohter umbrlela",
+    "x" * 100,
+    f"before {'x' * 101} after",
+    "one walrus, and another; " * 40,
+    "unpronounceablest " * 70,
+)
+
+
+def golden_texts(intents: Sequence[str]) -> list[str]:
+    """Names, which the manifest holds anyway, are likely to get an intent."""
+    names = intents[:_NAMES]
+    pairs = [f"{one}, and {other}" for one, other in zip(names[::2], names[1::2], strict=False)]
+    return [*AWKWARD, *names, *pairs]

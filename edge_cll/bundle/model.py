@@ -1,0 +1,62 @@
+"""`dckpn/decision.py` in ONNX: the whole decision, from token ids to `scores` and `selected`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from edge_cll.bundle.count import Counter
+from edge_cll.bundle.evidence import weigh
+from edge_cll.bundle.query import read_query
+from edge_cll.bundle.spared import spared_marks
+from edge_cll.bundle.tensors import CompactGraph, Tensor
+from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
+from edge_cll.dckpn.readout import Readout
+from edge_cll.network.graph import Network
+from edge_cll.network.onnx_writer import BOOL, FLOAT, Graph, defaults
+from edge_cll.network.standard import StandardNetwork
+from edge_cll.network.weights import EncoderWeights
+from edge_cll.state import Base, Knowledge
+
+PRECISIONS = {"int8": (Network, CompactGraph), "float": (StandardNetwork, Graph)}
+
+
+@dataclass(frozen=True)
+class Model:
+    """`graph` alone is a model that requires all four inputs; `defaults` after it frees two."""
+
+    graph: bytes
+    defaults: bytes
+    threshold: float
+
+
+def decision_model(
+    weights: EncoderWeights, base: Base, knowledge: Knowledge, precision: str
+) -> Model:
+    readout, intents = Readout.from_arrays(knowledge.readout), len(knowledge.taught)
+    network_class, graph_class = PRECISIONS[precision]
+    graph = graph_class()
+    network = network_class(weights, spared_marks(weights, knowledge), graph)
+    threshold = Tensor(graph, graph.input("threshold", FLOAT, []))
+    allowed = Tensor(graph, graph.input("allowed", BOOL, [intents])).cast()
+
+    query = read_query(network, Tokenizer.from_str(weights.tokenizer), base.separators)
+    evidence = weigh(readout, query)
+    counter = Counter(base.counter, readout, query, evidence)
+    best, chosen = counter.choose(allowed)
+    _, overall = counter.choose(allowed.matrix(np.ones(intents, bool)))
+    gain = (overall.sum(2) >= 2.0).where(SHARED_GAIN, 1.0)
+
+    cosines = evidence.cosines * query.mark.equals(readout.example_marks)
+    repeat = cosines.max(2) >= REPEAT_COSINE
+    taught = cosines.first_best(2, len(readout.examples)) @ counter.members.op("Transpose")
+    # With its own intents taken out, a repeat falls to the best of the rest, at a score of 0.
+    repeated = (taught * allowed).max(2).where(taught, best * taught.max(2))
+
+    open_to = allowed * query.known
+    scores = repeat.where(taught, (evidence.combined * gain).op("Clip", 0.0, 1.0)) * open_to
+    selected = repeat.where(repeated, chosen) * (scores >= threshold) * open_to
+    graph.output("scores", scores.op("Flatten").name, FLOAT, ["batch", intents])
+    graph.output("selected", selected.op("Flatten").cast(BOOL).name, BOOL, ["batch", intents])
+    optional = {"threshold": readout.threshold.astype("f4"), "allowed": np.ones(intents, bool)}
+    return Model(graph.to_bytes(), defaults(optional), float(readout.threshold))

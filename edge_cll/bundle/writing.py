@@ -1,0 +1,96 @@
+"""Write a bundle's files, and try them against the learner that they came from."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from edge_cll.answering import answer
+from edge_cll.bundle.golden import golden_texts
+from edge_cll.bundle.model import decision_model
+from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
+from edge_cll.errors import ExportError
+from edge_cll.examples import quoted
+from edge_cll.network.runtime import start_session
+from edge_cll.network.weights import EncoderWeights
+from edge_cll.replica import Snapshot
+from edge_cll.results import Prediction
+
+FORMAT = 1
+# The most stored examples that the check asks as they are, and that it asks reworded.
+REPEATS, REWORDED = 300, 60
+# Rounding moves a score a little, and tips a few answers that are on an edge.
+TOLERANCE, TIPPED = 0.05, 0.1
+
+
+def write_bundle(
+    folder: Path, snapshot: Snapshot, weights: EncoderWeights, precision: str
+) -> tuple[dict[str, Any], int]:
+    """The manifest's fields, and how many sentences were checked."""
+    intents, tokenizer = list(snapshot.knowledge.taught), app_tokenizer(weights)
+    model = decision_model(weights, snapshot.base, snapshot.knowledge, precision)
+    (folder / "model.onnx").write_bytes(model.graph + model.defaults)
+    (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
+
+    stored = sorted(snapshot.knowledge.stored, key=lambda row: not row.example.correction)
+    repeats = _spread([row.example.text for row in stored], REPEATS)
+    golden = golden_texts(intents)
+    others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
+    cases = _answers(folder, intents, [*others, *repeats])
+    _check(snapshot, cases[: len(others)], TIPPED)
+    _check(snapshot, cases[len(others) :], 0)
+    lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
+    (folder / "golden.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+    manifest = {
+        "format": FORMAT,
+        "intents": intents,
+        "max_tokens": weights.architecture.max_tokens,
+        "threshold": model.threshold,
+        "precision": precision,
+        "model_bytes": len(model.graph) + len(model.defaults),
+        "defaults_bytes": len(model.defaults),
+        "wordpiece": wordpiece_rules(tokenizer),
+    }
+    return manifest, len(cases)
+
+
+def _spread(texts: list[str], most: int) -> list[str]:
+    return texts[:: -(-len(texts) // most)]
+
+
+def _answers(folder: Path, intents: list[str], texts: list[str]) -> list[dict[str, Any]]:
+    """From the files alone, as an app would get them."""
+    tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
+    session = start_session((folder / "model.onnx").read_bytes())
+    cases = []
+    for text in texts:
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        [scores], [selected] = session.run(None, feed)
+        chosen = [intents[at] for at in np.argsort(-scores, kind="stable") if selected[at]]
+        best = round(float(scores.max()), 4)
+        cases.append(
+            {"text": text, "input_ids": ids[0].tolist(), "intents": chosen, "confidence": best}
+        )
+    return cases
+
+
+def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float) -> None:
+    """At most this `share` of the answers may differ from the learner's, and no token may."""
+    texts, encoder = [case["text"] for case in cases], snapshot.encoder
+    live = answer(encoder, snapshot.base, snapshot.knowledge, texts, None, None)
+    misread = [c["text"] for c in cases if tuple(c["input_ids"]) != encoder.tokenize(c["text"]).ids]
+    differing = [own.text for own, case in zip(live, cases, strict=True) if not _same(own, case)]
+    if misread or len(differing) > share * len(cases):
+        raise ExportError(
+            f"the bundle does not answer {quoted([*misread, *differing][0])} as the learner does, "
+            "so it was not kept; try the other --precision or a newer onnxruntime, and report it"
+        )
+
+
+def _same(own: Prediction, case: dict[str, Any]) -> bool:
+    near = abs(own.confidence - case["confidence"]) <= TOLERANCE
+    return bool(near) and set(own.intents) == set(case["intents"])

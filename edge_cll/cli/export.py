@@ -1,0 +1,41 @@
+"""`edge-cll export`"""
+
+import json
+from dataclasses import asdict
+
+import click
+
+from edge_cll.cli.shell import counted, json_option, store_option
+from edge_cll.learner import Learner
+
+
+@click.command()
+@click.argument("folder")
+@click.option(
+    "--format",
+    type=click.Choice(["bundle", "optimum"]),
+    default="bundle",
+    show_default=True,
+    help="`optimum` is the encoder alone, as a Hugging Face folder. It needs the `optimum` extra.",
+)
+@click.option(
+    "--precision",
+    type=click.Choice(["int8", "float"]),
+    help="A bundle is int8, for ONNX Runtime. `float` is larger, in standard operators only.",
+)
+@store_option
+@json_option
+def export(folder: str, format: str, precision: str | None, store: str, as_json: bool) -> None:
+    """Write the whole learner to FOLDER, as an ONNX bundle for apps.
+
+    FOLDER must be new, empty or an earlier export.
+
+    \b
+    edge-cll export bundle/
+    edge-cll export --precision float portable/
+    """
+    with Learner(store, create=False) as learner:
+        done = learner.export(folder, format=format, precision=precision)
+    what = counted(done.intents, "intent") if format == "bundle" else "the encoder"
+    summary = f"Exported {what} to {folder} ({done.size / 1e6:.1f} MB)."
+    click.echo(json.dumps(asdict(done)) if as_json else summary)

@@ -1,0 +1,117 @@
+package edgecll;
+
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Scanner;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
+
+/** A bundle's files, read with the org.json that Android has built in. */
+public final class Bundle {
+  private static final int FORMAT = 1;
+
+  /** Opens one of the bundle's files: {@code name -> assets.open("bundle/" + name)}. */
+  public interface Source {
+    InputStream open(String name) throws IOException;
+  }
+
+  /** In the order of the model's outputs. */
+  public final List<String> intents;
+
+  public final float threshold;
+  public final Tokenizer tokenizer;
+  private final Source source;
+  private final int modelBytes, defaultsBytes;
+
+  public Bundle(Source source) throws IOException {
+    this.source = source;
+    try {
+      JSONObject manifest = json("manifest.json");
+      if (manifest.optInt("format") != FORMAT) {
+        throw new IOException(
+            "this client reads bundles of format " + FORMAT + ", not " + manifest.opt("format"));
+      }
+      if (manifest.isNull("wordpiece")) {
+        throw new IOException("this client reads only bundles with BERT's tokeniser");
+      }
+      JSONArray listed = manifest.getJSONArray("intents");
+      List<String> names = new ArrayList<>();
+      for (int at = 0; at < listed.length(); at++) names.add(listed.getString(at));
+      intents = Collections.unmodifiableList(names);
+      threshold = (float) manifest.getDouble("threshold");
+      modelBytes = manifest.getInt("model_bytes");
+      defaultsBytes = manifest.getInt("defaults_bytes");
+      tokenizer = new Tokenizer(rules(manifest), vocabulary(json("tokenizer.json")));
+    } catch (JSONException error) {
+      throw new IOException("the bundle is damaged; export it again", error);
+    }
+  }
+
+  /** The model without its inputs' defaults, which ONNX Runtime's Java binding cannot override. */
+  byte[] model() throws IOException {
+    byte[] graph = new byte[modelBytes - defaultsBytes];
+    try (DataInputStream file = new DataInputStream(source.open("model.onnx"))) {
+      file.readFully(graph);
+      file.readFully(new byte[defaultsBytes]);
+      if (file.read() < 0) return graph;
+    } catch (EOFException shorter) {
+      // Reported below, as a longer file is.
+    }
+    throw new IOException("model.onnx is cut short or from another export; copy the bundle again");
+  }
+
+  /** The model's {@code allowed} input. */
+  boolean[] allowed(Collection<String> only) {
+    boolean[] allowed = new boolean[intents.size()];
+    for (String name : only) {
+      int at = intents.indexOf(name);
+      if (at < 0) throw new IllegalArgumentException("there is no intent \"" + name + "\"");
+      allowed[at] = true;
+    }
+    return allowed;
+  }
+
+  private JSONObject json(String name) throws IOException, JSONException {
+    try (Scanner file = new Scanner(source.open(name), "UTF-8").useDelimiter("\\A")) {
+      return new JSONObject(file.hasNext() ? file.next() : "");
+    }
+  }
+
+  private static Tokenizer.Rules rules(JSONObject manifest) throws JSONException {
+    JSONObject given = manifest.getJSONObject("wordpiece");
+    Tokenizer.Rules rules = new Tokenizer.Rules();
+    rules.maxTokens = manifest.getInt("max_tokens");
+    rules.lowercase = given.getBoolean("lowercase");
+    rules.decompose = given.getBoolean("decompose");
+    rules.first = given.getInt("first");
+    rules.last = given.getInt("last");
+    rules.unknown = given.getInt("unknown");
+    rules.longestWord = given.getInt("longest_word");
+    rules.prefix = given.getString("prefix");
+    rules.kinds = given.getString("kinds");
+    JSONArray starts = given.getJSONArray("starts");
+    rules.starts = new int[starts.length()];
+    for (int at = 0; at < starts.length(); at++) rules.starts[at] = starts.getInt(at);
+    return rules;
+  }
+
+  private static Map<String, Integer> vocabulary(JSONObject tokenizer) throws JSONException {
+    JSONObject pieces = tokenizer.getJSONObject("model").getJSONObject("vocab");
+    Map<String, Integer> vocabulary = new HashMap<>();
+    for (Iterator<String> keys = pieces.keys(); keys.hasNext(); ) {
+      String piece = keys.next();
+      vocabulary.put(piece, pieces.getInt(piece));
+    }
+    return vocabulary;
+  }
+}

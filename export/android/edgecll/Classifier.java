@@ -1,0 +1,59 @@
+package edgecll;
+
+import ai.onnxruntime.OnnxTensor;
+import ai.onnxruntime.OrtEnvironment;
+import ai.onnxruntime.OrtException;
+import ai.onnxruntime.OrtSession;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A bundle on ONNX Runtime. Create it once, off the main thread; threads may then share it. */
+public final class Classifier implements AutoCloseable {
+  public final Bundle bundle;
+  private final OrtEnvironment runtime = OrtEnvironment.getEnvironment();
+  private final OrtSession session;
+
+  public Classifier(Bundle.Source source) throws IOException, OrtException {
+    bundle = new Bundle(source);
+    runtime.setTelemetry(false);
+    session = runtime.createSession(bundle.model());
+  }
+
+  public Prediction predict(String text) throws OrtException {
+    return predict(text, bundle.threshold, bundle.intents);
+  }
+
+  /** Chooses among the intents in {@code only} whose score reaches {@code threshold}. */
+  public Prediction predict(String text, float threshold, Collection<String> only)
+      throws OrtException {
+    if (!(threshold >= 0 && threshold <= 1)) {
+      throw new IllegalArgumentException("the threshold must be from 0 to 1");
+    }
+    boolean[] allowed = bundle.allowed(only);
+    long[] ids = bundle.tokenizer.encode(text);
+    long[] mask = new long[ids.length];
+    Arrays.fill(mask, 1);
+    Map<String, OnnxTensor> inputs = new HashMap<>();
+    try {
+      inputs.put("input_ids", OnnxTensor.createTensor(runtime, new long[][] {ids}));
+      inputs.put("attention_mask", OnnxTensor.createTensor(runtime, new long[][] {mask}));
+      inputs.put("threshold", OnnxTensor.createTensor(runtime, Float.valueOf(threshold)));
+      inputs.put("allowed", OnnxTensor.createTensor(runtime, allowed));
+      try (OrtSession.Result outputs = session.run(inputs)) {
+        float[][] scores = (float[][]) outputs.get("scores").get().getValue();
+        boolean[][] selected = (boolean[][]) outputs.get("selected").get().getValue();
+        return new Prediction(bundle.intents, allowed, scores[0], selected[0]);
+      }
+    } finally {
+      for (OnnxTensor input : inputs.values()) input.close();
+    }
+  }
+
+  @Override
+  public void close() throws OrtException {
+    session.close();
+  }
+}

@@ -1,0 +1,80 @@
+// A bundle on any build of ONNX Runtime. index.d.ts describes the interface.
+
+import { Tokenizer } from "./tokenizer.js";
+
+const FORMAT = 1;
+
+export async function open(read, ort) {
+  const json = async (name) => JSON.parse(new TextDecoder().decode(await read(name)));
+  const manifest = await json("manifest.json");
+  if (manifest.format !== FORMAT) {
+    throw new Error(`this client reads bundles of format ${FORMAT}, not ${manifest.format}`);
+  }
+  if (!manifest.wordpiece) throw new Error("this client reads only bundles with BERT's tokeniser");
+  const [{ model: pieces }, file] = await Promise.all([json("tokenizer.json"), read("model.onnx")]);
+  if (file.byteLength !== manifest.model_bytes) {
+    throw new Error("model.onnx is cut short or from another export; copy the whole bundle again");
+  }
+  // This runtime cannot override an input's default, so the defaults are left off.
+  const bytes = ArrayBuffer.isView(file) ? file : new Uint8Array(file);
+  const session = await ort.InferenceSession.create(bytes.subarray(0, -manifest.defaults_bytes));
+  const tokenizer = new Tokenizer(manifest.wordpiece, pieces.vocab, manifest.max_tokens);
+  return new Classifier(ort, session, tokenizer, manifest);
+}
+
+class Classifier {
+  #ort;
+  #session;
+  #tokenizer;
+
+  constructor(ort, session, tokenizer, { intents, threshold }) {
+    this.#ort = ort;
+    this.#session = session;
+    this.#tokenizer = tokenizer;
+    this.intents = Object.freeze(intents);
+    this.threshold = threshold;
+  }
+
+  tokenize(text) {
+    if (typeof text !== "string") throw new TypeError("the text must be a string");
+    return this.#tokenizer.encode(text);
+  }
+
+  async predict(text, { threshold = this.threshold, only } = {}) {
+    if (!this.#session) throw new Error("the classifier is closed");
+    if (!(typeof threshold === "number" && threshold >= 0 && threshold <= 1)) {
+      throw new RangeError("the threshold must be a number from 0 to 1");
+    }
+    const allowed = this.#allowed(only ?? this.intents);
+    const { ids, truncated } = this.tokenize(text);
+    const { Tensor } = this.#ort;
+    const { scores, selected } = await this.#session.run({
+      input_ids: new Tensor("int64", BigInt64Array.from(ids, BigInt), [1, ids.length]),
+      attention_mask: new Tensor("int64", new BigInt64Array(ids.length).fill(1n), [1, ids.length]),
+      threshold: new Tensor("float32", Float32Array.of(threshold), []),
+      allowed: new Tensor("bool", allowed, [allowed.length]),
+    });
+    const [score, chosen] = [scores.data, selected.data];
+    const order = [...allowed.keys()]
+      .filter((at) => allowed[at])
+      .sort((a, b) => chosen[b] - chosen[a] || score[b] - score[a]);
+    const ranking = order.map((at) => ({ intent: this.intents[at], score: score[at] }));
+    const intents = order.filter((at) => chosen[at]).map((at) => this.intents[at]);
+    const confidence = ranking[0]?.score ?? 0;
+    return { text, intents, intent: intents[0] ?? null, confidence, ranking, truncated };
+  }
+
+  async close() {
+    const session = this.#session;
+    this.#session = undefined;
+    await session?.release();
+  }
+
+  #allowed(only) {
+    if (!Array.isArray(only)) throw new TypeError("`only` must be an array of intent names");
+    const wanted = new Set(only);
+    const allowed = Uint8Array.from(this.intents, (name) => wanted.delete(name));
+    for (const name of wanted) throw new RangeError(`there is no intent ${JSON.stringify(name)}`);
+    return allowed;
+  }
+}

@@ -1,0 +1,45 @@
+/** A score runs from 0 to 1 for its intent alone; scores need not add up to 1. */
+export interface Ranked {
+  intent: string;
+  score: number;
+}
+
+export interface Prediction {
+  text: string;
+  /** The chosen intents, best first. */
+  intents: string[];
+  /** The first of them, or null for no intent. */
+  intent: string | null;
+  /** The best score, whether or not its intent was chosen. */
+  confidence: number;
+  /** Every allowed intent, best first. */
+  ranking: Ranked[];
+  /** Whether the text was cut at the encoder's length. */
+  truncated: boolean;
+}
+
+export interface PredictOptions {
+  /** The least score of a chosen intent, from 0 to 1. The default is the bundle's. */
+  threshold?: number;
+  /** Take all other intents out before choosing. */
+  only?: readonly string[];
+}
+
+export interface Classifier {
+  readonly intents: readonly string[];
+  /** The bundle's threshold. */
+  readonly threshold: number;
+  tokenize(text: string): { ids: number[]; truncated: boolean };
+  predict(text: string, options?: PredictOptions): Promise<Prediction>;
+  /** Frees the model. */
+  close(): Promise<void>;
+}
+
+/** Gives the bytes of one of a bundle's files. */
+export type Reader = (name: string) => Promise<Uint8Array | ArrayBuffer>;
+
+/**
+ * @param bundle The bundle's folder: a path in Node, a URL in a browser, or a function that reads it.
+ * @param ort The ONNX Runtime module, in place of `onnxruntime-node` or `onnxruntime-web/wasm`.
+ */
+export function load(bundle: string | Reader, ort?: object): Promise<Classifier>;

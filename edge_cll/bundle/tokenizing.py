@@ -14,6 +14,8 @@ LETTER, DROPPED, SPACE, ALONE = "ldsa"
 _GLUE = "0"
 _SURROGATES = range(0xD800, 0xE000)
 _BLOCK = 2**13
+# Unassigned and private-use stretches, each of one kind throughout: its first point speaks for it.
+_UNIFORM = (range(0x40000, 0xE0000), range(0xF0000, 0xFFFFE), range(0x100000, 0x10FFFE))
 
 
 def app_tokenizer(weights: EncoderWeights) -> Tokenizer:
@@ -54,9 +56,13 @@ def _character_runs(tokenizer: Tokenizer) -> dict[str, Any]:
     """How this tokeniser treats each code point, since platforms differ in Unicode version."""
     kinds = np.full(sys.maxunicode + 1, LETTER)
     kinds[_SURROGATES] = DROPPED
-    for start in range(0, len(kinds), _BLOCK):
-        codes = range(start, start + _BLOCK)
-        block = [chr(code) for code in codes if code not in _SURROGATES and code != ord(_GLUE)]
+    asked = np.ones(len(kinds), bool)
+    asked[[ord(_GLUE), *_SURROGATES]] = False
+    for stretch in _UNIFORM:
+        asked[stretch.start + 1 : stretch.stop] = False
+    codes = np.flatnonzero(asked).tolist()
+    for start in range(0, len(codes), _BLOCK):
+        block = list(map(chr, codes[start : start + _BLOCK]))
         text = _GLUE.join(block)
         forms = tokenizer.normalizer.normalize_str(text).split(_GLUE)
         for character, form in zip(block, forms, strict=True):
@@ -65,5 +71,7 @@ def _character_runs(tokenizer: Tokenizer) -> dict[str, Any]:
         for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str(f"{_GLUE}{text}{_GLUE}"):
             if len(piece) == 1 and piece != _GLUE:
                 kinds[ord(piece)] = ALONE
+    for stretch in _UNIFORM:
+        kinds[stretch.start : stretch.stop] = kinds[stretch.start]
     starts = [0, *(1 + np.flatnonzero(kinds[1:] != kinds[:-1])).tolist()]
     return {"starts": starts, "kinds": "".join(kinds[starts])}

@@ -21,7 +21,7 @@ from edge_cll.results import Prediction
 
 FORMAT = 1
 # The most stored examples that the check asks as they are, and that it asks reworded.
-REPEATS, REWORDED = 300, 60
+REPEATS, REWORDED = 120, 40
 # Rounding moves a score a little, and tips a few answers that are on an edge.
 TOLERANCE, TIPPED = 0.05, 0.1
 

@@ -133,6 +133,12 @@ def test_clients_refuse_a_bundle_that_they_would_misread(js, java, cased, tmp_pa
             client(folder, [])
 
 
+def test_javascript_names_a_file_that_is_a_web_page(js, tmp_path):
+    (tmp_path / "manifest.json").write_text("<!doctype html>")
+    with pytest.raises(RuntimeError, match=r"manifest\.json is not JSON"):
+        js.node(tmp_path, [])
+
+
 def test_the_package_is_typed(js):
     options = ("--noEmit", "--strict", "--module", "nodenext", "--target", "es2022")
     assert run("node_modules/.bin/tsc", *options, "typed.ts", cwd=js.folder) == ""

@@ -18,6 +18,8 @@ from edge_cll.bundle.golden import AWKWARD
 
 FILES = {"model.onnx", "tokenizer.json", "manifest.json", "golden.json"}
 ENGLISH = [*SEVERAL, *ONE, *AWKWARD, "and", "rain, rain, " * 7 + "jazz", "swtich the ligths on"]
+# Both intents of each score 1.
+ENGLISH += ["dim the lights and set a timer for ten minutes", "lights on please and play some jazz"]
 ASKED = [text for text, _ in rows(range(7), 4, seed=9)]
 ASKED += [f"{one} and {other}" for one, other in zip(ASKED, ASKED[5:], strict=False)]
 
@@ -41,7 +43,8 @@ def assert_same(learner, folder, texts, within=2e-3, **options):
         alone = [output[0] for output in files.run([answer.text], **options)]
         wanted = dict.fromkeys(files.names, 0) | dict(answer.ranking)
         for scores, selected in (alone, padded):
-            assert set(files.names[selected]) == set(answer.intents), answer.text
+            order = np.argsort(-scores, kind="stable")
+            assert files.names[order[selected[order]]].tolist() == answer.intents, answer.text
             assert dict(zip(files.names, scores, strict=True)) == pytest.approx(wanted, abs=within)
 
 
@@ -205,6 +208,13 @@ def test_an_export_replaces_an_earlier_one(taught, folder, cli):
     assert (done["intents"], len(Files(folder).names)) == (7, 7)
     assert done["size"] == sum(map(len, contents(folder).values()))
     assert {path.name for path in folder.parent.iterdir()} == {"bundle", "store.db"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
+def test_a_private_folder_stays_private(taught, folder):
+    folder.mkdir(0o700)
+    taught.export(folder)
+    assert folder.stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.parametrize("earlier", [False, True], ids=["other folder", "bundle"])

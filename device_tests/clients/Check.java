@@ -13,7 +13,7 @@ final class Check {
   public static void main(String[] arguments) throws Exception {
     JSONObject asked = new JSONObject(new Scanner(System.in).nextLine());
     String folder = asked.getString("bundle");
-    Bundle bundle = new Bundle(name -> new FileInputStream(folder + "/" + name));
+    BundleFiles bundle = new BundleFiles(name -> new FileInputStream(folder + "/" + name));
     JSONArray texts = asked.getJSONArray("texts"), ids = new JSONArray();
     for (int at = 0; at < texts.length(); at++) {
       ids.put(new JSONArray(Arrays.toString(bundle.tokenizer.encode(texts.getString(at)))));
@@ -23,7 +23,7 @@ final class Check {
     System.out.println(result);
   }
 
-  private static JSONArray answer(Bundle bundle, JSONObject asked) throws Exception {
+  private static JSONArray answer(BundleFiles bundle, JSONObject asked) throws Exception {
     List<String> only = new ArrayList<>();
     JSONArray names = asked.getJSONArray("only");
     for (int at = 0; at < names.length(); at++) only.add(names.getString(at));

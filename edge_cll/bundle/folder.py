@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +32,7 @@ def replacing(target: Path) -> Iterator[Path]:
             _check_replaceable(target)
             try:
                 if target.exists():
+                    shutil.copymode(target, new)
                     target.rename(old)
                 new.rename(target)
             finally:
@@ -59,10 +61,10 @@ def _check_replaceable(target: Path) -> None:
         return
     if not target.is_dir():
         raise ExportError(f"{target} is a file; name a folder for the export")
-    if target.samefile(os.curdir):
+    if target.samefile(os.curdir) or os.path.ismount(target):
         raise ExportError(
-            "an export replaces its folder, so it cannot be the current one; name a folder inside, "
-            "such as bundle"
+            "an export replaces its folder, so it cannot be the current one or a mount point; "
+            "name a folder inside, such as bundle"
         )
     own = _listed(target)
     if other := next((name for name in _files(target) if name not in own), None):

@@ -19,6 +19,7 @@ from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base, Knowledge
 
 PRECISIONS = {"int8": (Network, CompactGraph), "float": (StandardNetwork, Graph)}
+_TRACE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,12 @@ def decision_model(
     repeated = (taught * allowed).max(2).where(taught, best * taught.max(2))
 
     open_to = allowed * query.known
-    scores = repeat.where(taught, (evidence.combined * gain).op("Clip", 0.0, 1.0)) * open_to
+    scores = repeat.where(taught, (evidence.combined * gain).op("Clip", 0.0, 1.0))
     selected = repeat.where(repeated, chosen) * (scores >= threshold) * open_to
+    # Clients sort by score, so those that tie at 1 keep a trace of the learner's order.
+    tied = scores >= 1.0
+    behind = evidence.combined.among(tied).max(2) - evidence.combined
+    scores = (scores - tied * behind * _TRACE) * open_to
     graph.output("scores", scores.op("Flatten").name, FLOAT, ["batch", intents])
     graph.output("selected", selected.op("Flatten").cast(BOOL).name, BOOL, ["batch", intents])
     optional = {"threshold": readout.threshold.astype("f4"), "allowed": np.ones(intents, bool)}

@@ -20,10 +20,10 @@ from edge_cll.replica import Snapshot
 from edge_cll.results import Prediction
 
 FORMAT = 1
-# The most stored examples that the check asks as they are, and that it asks reworded.
+# The check asks at most this many corrections, as many other examples, and some of both reworded.
 REPEATS, REWORDED = 120, 40
 # Rounding moves a score a little, and tips a few answers that are on an edge.
-TOLERANCE, TIPPED = 0.05, 0.1
+TOLERANCE, TIPPED = 0.05, {"int8": 0.05, "float": 0.1}
 
 
 def write_bundle(
@@ -35,12 +35,13 @@ def write_bundle(
     (folder / "model.onnx").write_bytes(model.graph + model.defaults)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
 
-    stored = sorted(snapshot.knowledge.stored, key=lambda row: not row.example.correction)
-    repeats = _spread([row.example.text for row in stored], REPEATS)
+    stored = [row.example for row in snapshot.knowledge.stored]
+    repeats = _spread([each.text for each in stored if each.correction], REPEATS)
+    repeats += _spread([each.text for each in stored if not each.correction], REPEATS)
     golden = golden_texts(intents)
     others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
     cases = _answers(folder, intents, [*others, *repeats])
-    _check(snapshot, cases[: len(others)], TIPPED)
+    _check(snapshot, cases[: len(others)], TIPPED[precision])
     _check(snapshot, cases[len(others) :], 0)
     lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
     (folder / "golden.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
@@ -58,7 +59,7 @@ def write_bundle(
 
 
 def _spread(texts: list[str], most: int) -> list[str]:
-    return texts[:: -(-len(texts) // most)]
+    return texts[:: -(-len(texts) // most) or 1]
 
 
 def _answers(folder: Path, intents: list[str], texts: list[str]) -> list[dict[str, Any]]:

@@ -5,7 +5,14 @@ import { Tokenizer } from "./tokenizer.js";
 const FORMAT = 1;
 
 export async function open(read, ort) {
-  const json = async (name) => JSON.parse(new TextDecoder().decode(await read(name)));
+  const json = async (name) => {
+    const text = new TextDecoder().decode(await read(name));
+    try {
+      return JSON.parse(text);
+    } catch (cause) {
+      throw new Error(`${name} is not JSON; check the bundle's address`, { cause });
+    }
+  };
   const manifest = await json("manifest.json");
   if (manifest.format !== FORMAT) {
     throw new Error(`this client reads bundles of format ${FORMAT}, not ${manifest.format}`);

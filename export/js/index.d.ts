@@ -42,4 +42,4 @@ export type Reader = (name: string) => Promise<Uint8Array | ArrayBuffer>;
  * @param bundle The bundle's folder: a path in Node, a URL in a browser, or a function that reads it.
  * @param ort The ONNX Runtime module, in place of `onnxruntime-node` or `onnxruntime-web/wasm`.
  */
-export function load(bundle: string | Reader, ort?: object): Promise<Classifier>;
+export function load(bundle: string | URL | Reader, ort?: object): Promise<Classifier>;

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 import { open } from "./classifier.js";
 
@@ -7,6 +8,7 @@ import { open } from "./classifier.js";
 process.env.ORT_DISABLE_TELEMETRY = "1";
 
 export async function load(bundle, ort) {
-  const read = typeof bundle === "function" ? bundle : (name) => readFile(join(bundle, name));
+  const folder = bundle instanceof URL ? fileURLToPath(bundle) : bundle;
+  const read = typeof bundle === "function" ? bundle : (name) => readFile(join(folder, name));
   return open(read, ort ?? (await import("onnxruntime-node")));
 }

@@ -1,7 +1,7 @@
 import { open } from "./classifier.js";
 
 export async function load(bundle, ort) {
-  const read = typeof bundle === "function" ? bundle : (name) => download(bundle, name);
+  const read = typeof bundle === "function" ? bundle : (name) => download(String(bundle), name);
   return open(read, ort ?? (await import("onnxruntime-web/wasm")));
 }
 

@@ -12,12 +12,12 @@ import java.util.Map;
 
 /** A bundle on ONNX Runtime. Create it once, off the main thread; threads may then share it. */
 public final class Classifier implements AutoCloseable {
-  public final Bundle bundle;
+  public final BundleFiles bundle;
   private final OrtEnvironment runtime = OrtEnvironment.getEnvironment();
   private final OrtSession session;
 
-  public Classifier(Bundle.Source source) throws IOException, OrtException {
-    bundle = new Bundle(source);
+  public Classifier(BundleFiles.Source source) throws IOException, OrtException {
+    bundle = new BundleFiles(source);
     runtime.setTelemetry(false);
     session = runtime.createSession(bundle.model());
   }

@@ -17,7 +17,7 @@ import org.json.JSONException;
 import org.json.JSONObject;
 
 /** A bundle's files, read with the org.json that Android has built in. */
-public final class Bundle {
+public final class BundleFiles {
   private static final int FORMAT = 1;
 
   /** Opens one of the bundle's files: {@code name -> assets.open("bundle/" + name)}. */
@@ -33,7 +33,7 @@ public final class Bundle {
   private final Source source;
   private final int modelBytes, defaultsBytes;
 
-  public Bundle(Source source) throws IOException {
+  public BundleFiles(Source source) throws IOException {
     this.source = source;
     try {
       JSONObject manifest = json("manifest.json");

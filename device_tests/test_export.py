@@ -57,7 +57,7 @@ def test_the_shipped_encoder_decides_alike_on_every_kind_of_example(folder):
         learner.learn_from(EXAMPLES)
         learner.learn(["oven_on", "set_timer"], "start the oven and a timer")
         learner.learn("set_timer", [f"time {count} minutes" for count in range(2, 30)])
-        learner.learn("call", ["call Kristan", "ring Marck now"])
+        learner.learn("call", ["call Kristan", "ring Marck now", "phone Romantica"])
         learner.export(folder)
         stored = [row.text for row in learner.examples()]
         assert_same(learner, folder, [*ENGLISH, *stored, "phone Kristan and Marck"])

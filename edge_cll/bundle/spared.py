@@ -26,11 +26,12 @@ def spared_marks(weights: EncoderWeights, knowledge: Knowledge) -> Array:
     graph, shape = Graph(), (1, "pieces")
     pieces = graph.input("pieces", INT64, shape)
     read = spelling.mend(graph, weights.arrays, pieces, pieces, spelling.word_marks(joins, []))
-    graph.output("read", read.ids, INT64, shape)
+    graph.output("mask", read.mask, INT64, shape)
     session = start_session(graph.to_bytes())
 
     def is_mended(word: tuple[int, ...]) -> bool:
-        [read] = session.run(None, {"pieces": np.array([word], np.int64)})
-        return bool(read[0, 0] != word[0])
+        # The ids would not tell: "romantica" is mended to its own first piece.
+        [mask] = session.run(None, {"pieces": np.array([word], np.int64)})
+        return not mask[0, -1]
 
     return spelling.word_marks(joins, [word for word in words if is_mended(word)])

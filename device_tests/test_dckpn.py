@@ -11,7 +11,7 @@ from device_tests.benchmarks.paper_methods import Frozen, adapt
 from device_tests.conftest import DEVICES, saved
 from device_tests.tiny import rows, sentences
 from edge_cll import Learner
-from edge_cll.arrays import unit
+from edge_cll.arrays import solve_in_place, unit
 from edge_cll.dckpn.anchors import gather
 from edge_cll.dckpn.augmentation import append
 from edge_cll.dckpn.clauses import MAX_CLAUSES, find_separators, read_queries
@@ -196,3 +196,12 @@ def test_meta_train_refuses_data_that_makes_no_episode(cli, tmp_path):
     result = cli("meta-train", tmp_path / "few.jsonl", "--output", tmp_path / "trained")
     assert (result.exit_code, (tmp_path / "trained").exists()) == (1, False)
     assert "two intents of at least three examples" in result.stderr
+
+
+@pytest.mark.parametrize("size", [1, 16, 17, 50])
+def test_solving_by_blocks_gives_numpys_solution(size):
+    rng = np.random.default_rng(0)
+    points, targets = rng.normal(size=(size, 8)), rng.normal(size=(size, 3))
+    matrix = points @ points.T + 0.1 * np.eye(size)
+    wanted = np.linalg.solve(matrix, targets)
+    assert solve_in_place(matrix, targets, block=16) == pytest.approx(wanted, abs=1e-9)

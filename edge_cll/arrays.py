@@ -51,3 +51,21 @@ def nest(arrays: Mapping[str, Array]) -> dict[str, Any]:
             branch = branch.setdefault(step, {})
         branch[leaf] = array
     return root
+
+
+def solve_in_place(matrix: Array, targets: Array, block: int = 512) -> Array:
+    """Solve a positive definite `matrix` [n, n] for `targets` [n, m], overwriting both.
+
+    It goes by blocks, since `np.linalg.solve` holds two more copies of its matrix, in float64.
+    """
+    steps = [
+        (slice(at, at + block), slice(at + block, None)) for at in range(0, len(matrix), block)
+    ]
+    for own, rest in steps:
+        solved = np.linalg.solve(matrix[own, own], np.hstack([targets[own], matrix[own, rest]]))
+        targets[own], matrix[own, rest] = np.hsplit(solved, [targets.shape[1]])
+        matrix[rest, rest] -= matrix[rest, own] @ matrix[own, rest]
+        targets[rest] -= matrix[rest, own] @ targets[own]
+    for own, rest in reversed(steps):
+        targets[own] -= matrix[own, rest] @ targets[rest]
+    return targets

@@ -143,7 +143,7 @@ def _train(
     def attempt(route: Route, settings: Settings) -> tuple[Route, dict[str, Array], Array]:
         report(f"SCN trains {route}, for at most {_duration(seconds)}")
         if route.depth == "adapter":
-            network = Adapter(weights.floats(), settings.adapter_rate)
+            network = Adapter(weights.floats("head."), settings.adapter_rate)
             vectors = scn.train(network, course, settings, seconds, _reporter(report))
             return route, network.trained(), vectors
         from edge_cll.training.scn import TorchNetwork

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths
+from edge_cll.arrays import Array, half_lengths, solve_in_place
 from edge_cll.dckpn.anchors import Support
 from edge_cll.dckpn.settings import Settings
 
@@ -50,7 +50,7 @@ def fit(support: Support, features: Array, settings: Settings) -> Classifier:
     gram[np.diag_indices_from(gram)] += settings.ridge / support.weights
     gains = (_USUAL_EXAMPLES / np.minimum(support.taught, settings.plenty)) ** settings.scarcity
     lifts = np.maximum(gains**-settings.lift, 1) if (gains < 1).any() else None
-    coefficients = np.linalg.solve(gram, support.targets * gains)
+    coefficients = solve_in_place(gram, (support.targets * gains).astype(gram.dtype))
     # The overlap of bags is linear, so it folds into one table of weights.
     token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)
     sharpness = np.array(settings.sharpness, np.float32)

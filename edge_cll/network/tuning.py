@@ -28,10 +28,12 @@ class Trainable:
     base: EncoderWeights
     difference: Mapping[str, Array]
 
-    def floats(self) -> dict[str, Array]:
-        """Every array in float32, with a linear head even if the base has none."""
-        arrays = self._plain_head() | dequantise(self.base.arrays)
-        return arrays | {name: arrays[name] + change for name, change in self.difference.items()}
+    def floats(self, prefix: str = "") -> dict[str, Array]:
+        """The arrays so named in float32, with a linear head even if the base has none."""
+        wanted = {name: each for name, each in self.base.arrays.items() if name.startswith(prefix)}
+        arrays = self._plain_head() | dequantise(wanted)
+        changed = arrays.keys() & self.difference.keys()
+        return arrays | {name: arrays[name] + self.difference[name] for name in changed}
 
     def tuned(self, trained: Mapping[str, Array]) -> Tuning:
         """`trained` holds the float32 arrays that an update has changed."""

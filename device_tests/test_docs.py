@@ -68,6 +68,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
     for target, heading in re.findall(
         r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")
     ):
-        text = (page.parent / (target or page.name)).read_text(encoding="utf-8")
+        linked = page.parent / (target or page.name)
+        assert linked.is_file()
+        text = linked.read_text(encoding="utf-8") if heading else ""
         headings = [title.lower().replace(" ", "-") for title in re.findall("(?m)^#+ (.*)", text)]
         assert heading in ["", *headings]

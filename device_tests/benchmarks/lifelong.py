@@ -124,5 +124,8 @@ def plot(results, path):
         )
     for top, bottom, stream in zip(*grid, STREAMS, strict=True):
         top.set_title(stream)
-        bottom.set(xlabel="Tasks learned", xticks=range(1, 11))
+        lowest = bottom if bottom.lines else top
+        lowest.set(xlabel="Tasks learned", xticks=range(1, 11))
+        lowest.tick_params(labelbottom=True)
+        bottom.axis(bool(bottom.lines))
     figure.savefig(path, dpi=90)

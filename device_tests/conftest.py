@@ -1,19 +1,32 @@
+import os
+import shutil
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from device_tests.clients import JavaScript
 from device_tests.tiny import write_encoder
 from edge_cll import Learner
 from edge_cll.cli import main
+from edge_cll.learning.routing import has_torch
 from edge_cll.store import Store
-from edge_cll.training.device import cuda_problem
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "docs" / "examples.jsonl"
-NEEDS_GPU = pytest.mark.skipif(cuda_problem() is not None, reason="needs a CUDA GPU")
+NEEDS_TORCH = pytest.mark.skipif(not has_torch(), reason="needs the train extra")
+if has_torch():
+    from edge_cll.training.device import cuda_problem
+NEEDS_GPU = pytest.mark.skipif(not has_torch() or bool(cuda_problem()), reason="needs a CUDA GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
+
+
+def need(*programs):
+    """.ci/run installs them all, so there a missing one is a failure."""
+    for program in programs:
+        if not (shutil.which(program) or os.path.isfile(program)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program}")
 
 
 def saved(path):
@@ -56,6 +69,12 @@ def bundle(home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundle")
     home.export(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def js(tmp_path_factory):
+    need("npm", "chromium")
+    return JavaScript(tmp_path_factory.mktemp("app"))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from device_tests.benchmarks.encoder_table import auroc
 from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import read_episodes
 from device_tests.tiny import rows
-from edge_cll.founding import foundation
+from edge_cll.learning.founding import foundation
 
 
 def episode(topics):

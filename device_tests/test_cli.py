@@ -26,8 +26,10 @@ def test_learn_reports_what_it_did(cli, tiny):
     )
     second = cli("learn", "--json", "--intent", "off", "lights off", "lamp off")
     counts = {"added": 1, "changed": 1, "unchanged": 0, "intents": 2}
-    assert json_lines(second) == [counts | {"method": "dckpn", "depth": None}]
-    assert second.stderr == "Warning: 'lights off' was on, and is now off\n"
+    assert json_lines(second) == [
+        counts | {"method": "dckpn", "depth": None, "removed": 0, "new_intents": ["off"]}
+    ]
+    assert second.stderr.splitlines()[0] == "Warning: 'lights off' was on, and is now off"
 
 
 def test_learn_takes_standard_input_files_and_none(cli, tiny, tmp_path):

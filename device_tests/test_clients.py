@@ -1,7 +1,6 @@
 """The clients in export/ read and answer as the learner does."""
 
 import json
-import os
 import random
 import shutil
 import sys
@@ -9,27 +8,14 @@ from ast import literal_eval
 
 import pytest
 
-from device_tests.clients import EXPORT, JSON_JAR, Files, Java, JavaScript, run
-from device_tests.conftest import EXAMPLES
+from device_tests.clients import EXPORT, JSON_JAR, Files, Java, run
+from device_tests.conftest import EXAMPLES, need
 from device_tests.test_multi_intent import ONE, SEVERAL
 from device_tests.tiny import rows, write_encoder
 from edge_cll import Learner
 
 MARKUP = '<img src=x onerror="document.body.remove()"> & <b>é'
 BOTH = "Dim the lights and play some jazz"
-
-
-def need(*programs):
-    """.ci/run installs them all, so there a missing one is a failure."""
-    for program in programs:
-        if not (shutil.which(program) or os.path.isfile(program)):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {program}")
-
-
-@pytest.fixture(scope="module")
-def js(tmp_path_factory):
-    need("npm", "chromium")
-    return JavaScript(tmp_path_factory.mktemp("app"))
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,7 @@ from edge_cll.dckpn.propagation import propagate, transductive
 from edge_cll.dckpn.readout import Readout, solve
 from edge_cll.dckpn.settings import PAPER
 from edge_cll.examples import Example, make_example
-from edge_cll.founding import foundation
+from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import read_counter
 from edge_cll.training import counting
 from edge_cll.training.checkpoints import load_model

@@ -38,7 +38,7 @@ def test_neither_the_file_nor_the_anchors_grow_with_what_was_taught(store, tiny)
     base, knowledge = saved(store)
     assert len(knowledge.stored) == 40
     assert len(knowledge.readout["classifier.points"]) <= 4 * 40 + len(base.background)
-    assert max(sizes) < 1.1 * sizes[0]
+    assert max(sizes) < 1.1 * sizes[2]  # The undo history has filled by then.
     weights = sum(centroid.weight for centroid in knowledge.centroids)
     assert weights + 40 == sum(knowledge.taught.values())
 

@@ -8,7 +8,7 @@ import pytest
 
 from device_tests.tiny import VOCABULARY, write_encoder
 from edge_cll import Learner
-from edge_cll.founding import foundation
+from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import read_encoder, read_tokenizer
 from edge_cll.network.graph import encoder_model
 from edge_cll.network.onnx_writer import INT64, Graph

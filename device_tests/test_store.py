@@ -65,8 +65,8 @@ def test_settings_for_a_new_store_are_not_ignored_in_silence(learner, store):
         (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "damaged"),
         (lambda path: execute(path, "PRAGMA application_id = 0"), "another program's"),
         (lambda path: execute(path, "PRAGMA user_version = 99"), "newer edge-cll"),
-        (lambda path: execute(path, "DELETE FROM arrays"), "does not load"),
-        (lambda path: execute(path, "DELETE FROM arrays WHERE name = 'means'"), "does not load"),
+        (lambda path: execute(path, "DELETE FROM arrays"), "damaged"),
+        (lambda path: execute(path, "DELETE FROM arrays WHERE name = 'means'"), "damaged"),
         (lambda path: execute(path, "UPDATE arrays SET dtype = 'O'"), "damaged"),
     ],
 )

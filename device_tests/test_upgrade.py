@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from device_tests.conftest import saved
 from device_tests.tiny import rows, sentences, write_encoder
 from edge_cll import EdgeCllWarning, InputError, Learner, StoreError
-from edge_cll.founding import foundation
+from edge_cll.learning.founding import foundation
 
 RELEASED = Path(__file__).parent / "released"
 QUERIES = [text for text, _ in rows(range(3), 10, seed=9)]

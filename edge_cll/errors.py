@@ -1,5 +1,8 @@
 """Every failure that edge-cll reports, and its one kind of warning."""
 
+import inspect
+import warnings
+
 
 class EdgeCllError(Exception):
     """A failure. The message is one line: the cause, and what to do about it."""
@@ -27,3 +30,12 @@ class ExportError(EdgeCllError):
 
 class EdgeCllWarning(UserWarning):
     """A call succeeded, with an effect that the caller may not expect."""
+
+
+def warn(*messages: str) -> None:
+    """Each is put down to the first caller outside the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("edge_cll.", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, EdgeCllWarning, stacklevel=level)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from edge_cll.errors import InputError
 
@@ -15,24 +15,31 @@ MAX_INTENTS_AN_EXAMPLE = 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
+NO_INTENT = "(no intent)"
+
 Intents = str | Iterable[str] | None
+
+
+class Origin(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}"
 
 
 @dataclass(frozen=True)
 class Example:
-    """A sentence and its intents, which are empty for "no intent".
-
-    `origin` is the file and line that it was read from.
-    """
+    """A sentence and its intents, which are empty for "no intent"."""
 
     text: str
     intents: tuple[str, ...]
     correction: bool = False
-    origin: str | None = field(default=None, compare=False)
+    origin: Origin | None = field(default=None, compare=False)
 
 
 def make_example(
-    text: str, intents: Intents, correction: bool = False, origin: str | None = None
+    text: str, intents: Intents, correction: bool = False, origin: Origin | None = None
 ) -> Example:
     """Check and tidy a user's example."""
     with located(origin):
@@ -63,7 +70,7 @@ def check_text(text: str) -> str:
 def intent_names(intents: Intents) -> tuple[str, ...]:
     """One name, several or None, as a tuple of checked names without repeats."""
     names = [] if intents is None else one_or_many(intents)
-    return tuple(dict.fromkeys(_check_name(name) for name in names))
+    return tuple(dict.fromkeys(check_name(name) for name in names))
 
 
 def one_or_many(values: Any) -> list[Any]:
@@ -73,7 +80,7 @@ def one_or_many(values: Any) -> list[Any]:
 
 
 @contextmanager
-def located(origin: str | None) -> Iterator[None]:
+def located(origin: Origin | None) -> Iterator[None]:
     """Put the file and line in front of an `InputError`."""
     try:
         yield
@@ -88,7 +95,21 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def _check_name(name: str) -> str:
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """For a one-line message: the first few, and how many more there are."""
+    names = list(names)
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def label(intents: Iterable[str], none: str = NO_INTENT) -> str:
+    return " + ".join(intents) or none
+
+
+def check_name(name: str) -> str:
     if not isinstance(name, str):
         raise InputError(f"an intent's name must be a string, not {type(name).__name__}")
     name = name.strip()

@@ -1,28 +1,53 @@
 """The public verbs."""
 
-import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from math import inf
-from numbers import Integral, Real
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
-from edge_cll.answering import answer, neighbours
+from edge_cll.arguments import as_encoder, as_example, as_memory, as_minutes, as_threshold
+from edge_cll.dckpn.readout import threshold_of
 from edge_cll.encoder import Progress
-from edge_cll.errors import EdgeCllWarning, InputError, StoreNotFoundError
-from edge_cll.examples import Example, Intents, check_text, intent_names, make_example, one_or_many
-from edge_cll.formats.reading import PathLike, as_path, read_examples
-from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY, foundation
-from edge_cll.lessons import give_lesson
+from edge_cll.errors import InputError, StoreNotFoundError, warn
+from edge_cll.examples import (
+    Example,
+    Intents,
+    check_name,
+    check_text,
+    intent_names,
+    make_example,
+    one_or_many,
+)
+from edge_cll.formats.layout import Layout
+from edge_cll.formats.reading import read_examples
+from edge_cll.formats.writing import write_examples
+from edge_cll.learning.answering import answer, neighbours
+from edge_cll.learning.founding import DEFAULT_MEMORY, foundation
+from edge_cll.learning.routing import DEFAULT_MINUTES, Wishes
+from edge_cll.learning.updating import Report
 from edge_cll.network.folder import DEFAULT
+from edge_cll.paths import PathLike, as_path
 from edge_cll.replica import Replica
-from edge_cll.results import Exported, Intent, Learned, Neighbour, Prediction, Upgraded
-from edge_cll.routing import DEFAULT_MINUTES, Wishes
+from edge_cll.results import (
+    Configuration,
+    Exported,
+    Forgotten,
+    Intent,
+    Learned,
+    Neighbour,
+    Prediction,
+    Upgraded,
+)
 from edge_cll.state import Base
-from edge_cll.updating import Report
-from edge_cll.upgrading import move_store
+from edge_cll.verbs import editing, forgetting
+from edge_cll.verbs.lessons import give_lesson
+from edge_cll.verbs.upgrading import move_store
+
+if TYPE_CHECKING:
+    from edge_cll.evaluation.metrics import Evaluation
+
+Rows = Iterable[tuple[str, Intents] | Example]
+Confirm = Callable[[list[str]], bool]
 
 
 class Learner:
@@ -43,23 +68,18 @@ class Learner:
         encoder: PathLike | None = None,
         create: bool = True,
     ) -> None:
-        if memory is not None and not _is_number(memory, Integral, 1, MAX_MEMORY):
-            raise InputError(
-                f"memory must be a whole number from 1 to {MAX_MEMORY:,}, not {memory!r}"
-            )
-        encoder = _encoder_name(encoder)
+        memory, encoder = as_memory(memory), as_encoder(encoder)
         store = None if path is None else as_path(path).absolute()
         self._replica = Replica(store)
         try:
             if snapshot := self._replica.open():
-                for message in _ignored_settings(snapshot.base, memory, encoder):
-                    warnings.warn(message, EdgeCllWarning, stacklevel=2)
+                warn(*_ignored_settings(snapshot.base, memory, encoder))
             elif store and not create:
                 raise StoreNotFoundError(
                     f"there is no store at {store}; teach an intent first, or check the path"
                 )
             else:
-                self._replica.found(foundation(encoder or DEFAULT), int(memory or DEFAULT_MEMORY))
+                self._replica.found(foundation(encoder or DEFAULT), memory or DEFAULT_MEMORY)
                 if not self._created_by_first_lesson:
                     give_lesson(self._replica, [], Wishes())
         except BaseException:
@@ -72,11 +92,11 @@ class Learner:
         It takes the keywords of `learn_many`.
         """
         names = intent_names(intent)
-        return self._learn(((text, names) for text in one_or_many(texts)), **how)
+        return self.learn_many(((text, names) for text in one_or_many(texts)), **how)
 
     def learn_many(
         self,
-        rows: Iterable[tuple[str, Intents] | Example],
+        rows: Rows,
         *,
         progress: Progress | None = None,
         method: str = "auto",
@@ -84,30 +104,79 @@ class Learner:
         depth: str = "auto",
         minutes: float = DEFAULT_MINUTES,
         report: Report | None = None,
+        replace: bool = False,
     ) -> Learned:
         """Teach `(text, intent)` pairs: all of them or, on an error, none.
 
         `progress(done, total)` is called as the rows are encoded. `method` is `dckpn`, `scn`, or
         `auto`, which takes SCN for a large batch. SCN trains to `depth` on `device` for at most
-        `minutes`, and gives `report` a line of text as it goes.
+        `minutes`, and gives `report` a line of text as it goes. With `replace`, the rows' intents
+        lose their other examples, but for corrections.
         """
-        return self._learn(one_or_many(rows), progress, method, device, depth, minutes, report)
+        wishes = Wishes(method, device, depth, as_minutes(minutes), replace)
+        examples = [as_example(row) for row in one_or_many(rows)]
+        if not examples:
+            raise InputError("there are no examples to learn; give at least one sentence")
+        lesson = give_lesson(self._replica, examples, wishes, progress, report)
+        warn(*lesson.warnings)
+        return lesson.learned
 
     def learn_from(
-        self,
-        paths: PathLike | Iterable[PathLike],
-        intent: Intents = None,
-        *,
-        encoding: str = "utf-8",
-        **how: Any,
+        self, paths: PathLike | Iterable[PathLike], intent: Intents = None, **how: Any
     ) -> Learned:
-        """Teach files of JSON lines or, with `intent` (`[]` for no intent), of plain lines.
+        """Teach files of examples or, with `intent` (`[]` for no intent), of plain lines.
 
-        It takes the keywords of `learn_many`.
+        It takes the keywords of `learn_many`, and these for the files: `encoding`, `text_column`,
+        `intent_column`, `none_label` and `separator`.
         """
+        layout = Layout(**{key: how.pop(key) for key in vars(Layout()) if key in how})
         names = None if intent is None else intent_names(intent)
-        files = (read_examples(path, names, encoding) for path in one_or_many(paths))
-        return self._learn((example for file in files for example in file), **how)
+        files = [read_examples(path, names, layout) for path in one_or_many(paths)]
+        return self.learn_many((example for file in files for example in file), **how)
+
+    def correct(self, text: str, intent: Intents) -> Learned:
+        """Make this sentence's answer `intent` (None for no intent), and keep it so."""
+        learned = self.learn_many([make_example(text, intent, correction=True)], method="dckpn")
+        warn(*(f"{name} is a new intent; `undo` takes it back" for name in learned.new_intents))
+        return learned
+
+    def forget(
+        self,
+        texts: str | Iterable[str] = (),
+        *,
+        intent: Intents = None,
+        purge: bool = False,
+        confirm: Confirm | None = None,
+    ) -> Forgotten:
+        """Remove these examples, and these whole intents, for good. It empties the undo history.
+
+        `purge` also drops what SCN trained. `confirm` is told beforehand what that costs, and may
+        decline by returning false. Without it, each cost is a warning.
+        """
+        checked, names = [check_text(text) for text in one_or_many(texts)], intent_names(intent)
+        if not (checked or names or purge):
+            raise InputError("there is nothing to forget; give sentences, or an intent")
+        done = forgetting.forget(self._replica, checked, names, purge, confirm or _warn_of)
+        warn(*done.warnings)
+        return done.forgotten
+
+    def rename(self, old: str, new: str, *, merge: bool = False) -> None:
+        """Give an intent another name, which may be an existing one only with `merge`."""
+        warn(*editing.rename(self._replica, check_name(old), check_name(new), merge).warnings)
+
+    def undo(self) -> str:
+        """Take back the last lesson, correction or rename, and say in words which it was."""
+        return editing.undo(self._replica)
+
+    def configure(
+        self, *, threshold: float | None = None, memory: int | None = None
+    ) -> Configuration:
+        """Set the store's own threshold or the size of its memory, and return both."""
+        if threshold is not None or memory is not None:
+            done = editing.configure(self._replica, as_threshold(threshold), as_memory(memory))
+            warn(*done.warnings)
+        now = self._replica.current()
+        return Configuration(threshold_of(now.base, now.knowledge), now.base.memory)
 
     def predict(
         self, text: str, *, threshold: float | None = None, only: Intents = None
@@ -123,8 +192,7 @@ class Learner:
         self, texts: Iterable[str], *, threshold: float | None = None, only: Intents = None
     ) -> list[Prediction]:
         """Answer each utterance exactly as `predict` would."""
-        if threshold is not None and not _is_number(threshold, Real, 0, 1):
-            raise InputError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
+        threshold = as_threshold(threshold)
         checked = [check_text(text) for text in one_or_many(texts)]
         names = None if only is None else intent_names(only)
         snapshot = self._replica.current()
@@ -136,6 +204,29 @@ class Learner:
         """The three stored examples most like `text`, nearest first."""
         snapshot = self._replica.current()
         return neighbours(snapshot.encoder, snapshot.knowledge, check_text(text))
+
+    def evaluate(
+        self,
+        rows: PathLike | Iterable[PathLike] | Rows | None = None,
+        *,
+        threshold: float | None = None,
+        report: PathLike | None = None,
+        progress: Progress | None = None,
+        **layout: Any,
+    ) -> "Evaluation":
+        """Score files or `(text, intent)` pairs or, with neither, the stored examples in folds.
+
+        `report` is a web page to write. It takes the keywords for files of `learn_from`.
+        """
+        from edge_cll.verbs.evaluating import evaluate  # Late, since no query needs it.
+
+        def read(row: Any) -> list[Example]:
+            is_row = isinstance(row, tuple | list | Example)
+            return [as_example(row)] if is_row else read_examples(row, None, Layout(**layout))
+
+        examples = None if rows is None else [e for row in one_or_many(rows) for e in read(row)]
+        page = None if report is None else as_path(report)
+        return evaluate(self._replica.current(), examples, as_threshold(threshold), page, progress)
 
     def intents(self) -> list[Intent]:
         """The intents, by name."""
@@ -151,6 +242,10 @@ class Learner:
             replace(row.example, origin=None) for row in self._replica.current().knowledge.stored
         ]
 
+    def save_examples(self, path: PathLike) -> None:
+        """Write the stored examples to a .jsonl, .csv or .tsv file that `learn_from` reads."""
+        write_examples(self.examples(), as_path(path))
+
     def export(
         self, folder: PathLike, *, format: str = "bundle", precision: str | None = None
     ) -> Exported:
@@ -159,7 +254,7 @@ class Learner:
         A bundle's `precision` is `int8`, or `float` in standard operators. `folder` must be new,
         empty or an earlier export.
         """
-        from edge_cll.exporting import export  # Late, since no query needs it.
+        from edge_cll.verbs.exporting import export  # Late, since no query needs it.
 
         return export(self._replica, as_path(folder), format, precision)
 
@@ -171,14 +266,14 @@ class Learner:
         self,
         encoder: PathLike | None = None,
         *,
-        confirm: Callable[[list[str]], bool] | None = None,
+        confirm: Confirm | None = None,
     ) -> Upgraded:
         """Move to the shipped encoder, or to `encoder`, and leave a backup beside the store.
 
         `confirm` is told beforehand what cannot be carried over, and may decline by returning
         false. Without it, each loss is a warning.
         """
-        return move_store(self._replica, _encoder_name(encoder), confirm or _warn_of)
+        return move_store(self._replica, as_encoder(encoder), confirm or _warn_of)
 
     def close(self) -> None:
         self._replica.close()
@@ -189,61 +284,19 @@ class Learner:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _learn(
-        self,
-        rows: Iterable[Any],
-        progress: Progress | None = None,
-        method: str = "auto",
-        device: str = "auto",
-        depth: str = "auto",
-        minutes: float = DEFAULT_MINUTES,
-        report: Report | None = None,
-    ) -> Learned:
-        if not _is_number(minutes, Real, 0, inf) or not minutes:
-            raise InputError(f"minutes must be a number above 0, not {minutes!r}")
-        wishes = Wishes(method, device, depth, float(minutes))
-        examples = [_as_example(row) for row in rows]
-        if not examples:
-            raise InputError("there are no examples to learn; give at least one sentence")
-        lesson = give_lesson(self._replica, examples, wishes, progress, report)
-        for message in lesson.warnings:
-            warnings.warn(message, EdgeCllWarning, stacklevel=3)
-        return lesson.learned
-
 
 def _warn_of(losses: list[str]) -> bool:
-    for message in losses:
-        warnings.warn(message, EdgeCllWarning, stacklevel=4)
+    warn(*losses)
     return True
 
 
-def _encoder_name(encoder: PathLike | None) -> str | None:
-    if encoder is None:
-        return None
-    as_path(encoder)
-    return os.fspath(encoder)
-
-
-def _as_example(row: Any) -> Example:
-    if isinstance(row, Example):
-        return make_example(row.text, row.intents, row.correction, row.origin)
-    if not isinstance(row, tuple | list) or len(row) != 2:
-        raise InputError(f"each row must be a (text, intent) pair, not {repr(row)[:60]}")
-    return make_example(*row)
-
-
-def _is_number(value: Any, kind: type, least: float, most: float) -> bool:
-    return (
-        isinstance(value, kind)
-        and not isinstance(value, bool)
-        and least <= cast(Any, value) <= most
-    )
-
-
 def _ignored_settings(base: Base, memory: int | None, encoder: str | None) -> list[str]:
-    settings = (("memory", memory, base.memory), ("encoder", encoder, base.encoder))
+    settings = (
+        ("memory", memory, base.memory, "configure"),
+        ("encoder", encoder, base.encoder, "upgrade"),
+    )
     return [
-        f"the store keeps its {name} ({kept}): {asked} would apply only to a new store"
-        for name, asked, kept in settings
+        f"the store keeps its {name} ({kept}); `edge-cll {verb} --{name} {asked}` changes it"
+        for name, asked, kept, verb in settings
         if asked not in (None, kept)
     ]

@@ -5,16 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
-from edge_cll.errors import StoreError, StoreNotFoundError
-from edge_cll.founding import Foundation
-from edge_cll.network.tuning import Trainable
+from edge_cll.errors import InputError, StoreError, StoreNotFoundError
+from edge_cll.history import Step, step_back
+from edge_cll.learning.changes import Change
+from edge_cll.learning.founding import Foundation
+from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base, Knowledge
 from edge_cll.store import Store
-from edge_cll.teaching import Lesson
+
+Made = TypeVar("Made", bound=Change)
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -66,43 +71,60 @@ class Replica:
         return snapshot
 
     def change(
-        self, start: Snapshot, lesson: Callable[[Snapshot], Lesson], backup: Path | None = None
-    ) -> Lesson:
-        """Save what `lesson` makes of the latest state, in one transaction.
+        self, start: Snapshot, make: Callable[[Snapshot], Made], backup: Path | None = None
+    ) -> Made:
+        """Save what `make` makes of the latest state, in one transaction.
 
         It is tried on `start` before the store is locked or created, and again under the lock only
         if someone else has written since. `backup` gets the very state that is replaced.
         """
-        result = lesson(start)
+        result = make(start)
         with self._writing, ExitStack() as on_failure:
-            self._check_open()
-            with self._writer.transaction(write=True, create=start.revision is None):
-                before = self._latest(self._writer)
-                assert before is not None
-                if before.revision != start.revision:
-                    result = lesson(before)
+            with self._locked(create=start.revision is None) as latest:
+                before = start if latest.revision == start.revision else latest
+                if before is not start:
+                    result = make(before)
                 if backup:
                     self._copy(backup)
                     on_failure.callback(backup.unlink)
                 after = self._write(before, result)
             on_failure.pop_all()
-            with self._reading:
-                self._snapshot, self._stamp = after, None
-            self._unsaved = None
+            self._adopt(after)
         return result
+
+    def undo(self, make: Callable[[Snapshot, Step, Trainable | None], Change]) -> str:
+        """Take back the last step, and say what it was. If it trained, `make` gets the encoder."""
+        with self._writing:
+            with self._locked() as before:
+                if not (popped := self._writer.pop()):
+                    raise InputError(
+                        "there is nothing to undo; the history holds the last lessons, corrections "
+                        "and renames, and `forget` and `upgrade` empty it"
+                    )
+                step, difference = popped
+                weights = self._writer.read_trainable() if step.trained else None
+                earlier = weights and replace(weights, difference=difference)
+                after = self._write(before, make(before, step, earlier))
+            self._adopt(after)
+        return step.action
+
+    def read(self, more: Callable[[Store], Found]) -> tuple[Snapshot, Found]:
+        """The latest state, which no one changes while `more` reads from its store."""
+        with self._writing:
+            self._check_open()
+            with self._writer.transaction():
+                snapshot = self._latest(self._writer)
+                assert snapshot is not None
+                return snapshot, more(self._writer)
 
     def trainable(self) -> tuple[Snapshot, Trainable]:
         """The latest state, with its encoder as training needs it."""
-        with self._held() as snapshot:
-            if snapshot.revision is None:
-                assert self._unsaved is not None
-                return snapshot, Trainable(self._unsaved, {})
-            return snapshot, self._writer.read_trainable()
 
-    def running(self) -> tuple[Snapshot, EncoderWeights]:
-        """The latest state, with the weights that its encoder runs."""
-        with self._held() as snapshot:
-            return snapshot, self._writer.read_weights()
+        def weights(store: Store) -> Trainable:
+            unsaved = self._unsaved if store.revision() is None else None
+            return Trainable(unsaved, {}) if unsaved else store.read_trainable()
+
+        return self.read(weights)
 
     def backup(self, target: Path) -> None:
         self.current()
@@ -119,25 +141,38 @@ class Replica:
             self._writer.close()
 
     @contextmanager
-    def _held(self) -> Iterator[Snapshot]:
-        """The latest state, which no one changes while the writer's connection reads more of it."""
-        with self._writing:
-            self._check_open()
-            with self._writer.transaction():
-                snapshot = self._latest(self._writer)
-                assert snapshot is not None
-                yield snapshot
+    def _locked(self, create: bool = False) -> Iterator[Snapshot]:
+        self._check_open()
+        with self._writer.transaction(write=True, create=create):
+            latest = self._latest(self._writer)
+            assert latest is not None
+            yield latest
 
-    def _write(self, before: Snapshot, lesson: Lesson) -> Snapshot:
+    def _write(self, before: Snapshot, change: Change) -> Snapshot:
+        store, base, knowledge = self._writer, change.base or before.base, change.knowledge
+        rewritten = knowledge is not before.knowledge or change.final
+        if not (rewritten or change.base or before.revision is None):
+            return before
+        store.mark_written()
         if before.revision is None:
-            assert self._unsaved is not None
-            self._writer.create(before.base, self._unsaved)
-        if refit := lesson.refit:
-            self._writer.write_encoder(refit.base, refit.tuning, refit.weights)
-            before = replace(before, base=refit.base, encoder=refit.encoder)
-        if lesson.knowledge is not before.knowledge:
-            self._writer.write(lesson.knowledge)
-        return replace(before, revision=self._writer.revision(), knowledge=lesson.knowledge)
+            store.write_encoder(before.base, Tuning(), self._unsaved)
+        if change.final:
+            store.scrub(base)
+        elif change.action:
+            step = step_back(change.action, before.base, before.knowledge, base, knowledge)
+            store.push(step, base.memory)
+        if refit := change.refit:
+            store.write_encoder(base, refit.tuning, refit.weights)
+        elif change.base:
+            store.write_settings(base)
+        if rewritten:
+            store.write(knowledge)
+        return Snapshot(store.revision(), base, knowledge, (refit or before).encoder)
+
+    def _adopt(self, saved: Snapshot) -> None:
+        with self._reading:
+            self._snapshot, self._stamp = saved, None
+        self._unsaved = None
 
     def _copy(self, target: Path) -> None:
         with closing(Store(self.path)) as source, source.transaction():

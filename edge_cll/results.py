@@ -43,7 +43,8 @@ class Prediction:
 class Learned:
     """How many of a call's examples were new, changed a stored one, or changed nothing.
 
-    `method` is the one whose result was kept, and `depth` what SCN trained.
+    `method` is the one whose result was kept, and `depth` what SCN trained. `removed` counts the
+    examples that `replace` took out.
     """
 
     added: int
@@ -51,6 +52,24 @@ class Learned:
     unchanged: int
     method: str = "dckpn"
     depth: str | None = None
+    removed: int = 0
+    new_intents: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """`intents` are gone, and those `rebuilt` have lost the examples that had left memory."""
+
+    examples: int = 0
+    intents: tuple[str, ...] = ()
+    rebuilt: tuple[str, ...] = ()
+    purged: bool = False
+
+
+@dataclass(frozen=True)
+class Configuration:
+    threshold: float
+    memory: int
 
 
 @dataclass(frozen=True)

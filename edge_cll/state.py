@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from edge_cll import traces
 from edge_cll.arrays import Array
 from edge_cll.examples import Example
 
@@ -25,15 +26,21 @@ class Centroid:
     vector: Array
     weight: int
     counts: Mapping[str, int]
+    trace: int = traces.ANY
+
+    def __post_init__(self) -> None:
+        # Half precision is plenty, and lets the undo history keep it exactly in half the space.
+        object.__setattr__(self, "vector", self.vector.astype("f2").astype("f4"))
 
 
 @dataclass(frozen=True)
 class Base:
-    """What goes with a store's encoder, but for its weights.
+    """A store's settings, and what goes with its encoder but for the weights.
 
-    `identity` is a digest of the base weights, and `tuning` a mark that each SCN update changes.
-    `background` holds sentences that are no intent, `separators` the tokens that part clauses,
-    and `counter` the count predictor's weights.
+    `identity` is a digest of the base weights. `tuning` is a mark that each of the SCN `updates`
+    changes, and `erasure` one that forgetting does. `background` holds sentences that are no
+    intent, `separators` the tokens that part clauses, and `counter` the count predictor's weights.
+    `threshold` is the user's, if they set one.
     """
 
     identity: str
@@ -43,6 +50,9 @@ class Base:
     separators: Mapping[int, int]
     counter: Mapping[str, Array]
     tuning: str = ""
+    updates: int = 0
+    erasure: str = ""
+    threshold: float | None = None
 
     def encodes_as(self, other: "Base") -> bool:
         return (self.identity, self.tuning) == (other.identity, other.tuning)
@@ -54,7 +64,8 @@ class Knowledge:
 
     `taught` counts examples by intent, in the order of the read-out's columns. `stored` runs from
     oldest to newest. `names` holds the intents' names as words, and `readout` the arrays that
-    were solved from all the rest.
+    were solved from all the rest. `imports` has a digest of each intent's rows in each file that
+    was taught, with the intent, oldest first.
     """
 
     taught: Mapping[str, int] = field(default_factory=dict)
@@ -62,3 +73,4 @@ class Knowledge:
     centroids: tuple[Centroid, ...] = ()
     names: tuple[Encoded, ...] = ()
     readout: Mapping[str, Array] = field(default_factory=dict)
+    imports: Mapping[str, str] = field(default_factory=dict)

@@ -2,247 +2,172 @@
 
 import json
 import os
-import sqlite3
-import tempfile
-import uuid
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from edge_cll import history, traces
 from edge_cll.arrays import Array
-from edge_cll.errors import StoreError
 from edge_cll.examples import Example
+from edge_cll.history import Step
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import Architecture, EncoderWeights
 from edge_cll.state import Base, Centroid, Encoded, Knowledge
-
-FORMAT = 2
-APPLICATION_ID = int.from_bytes(b"eCLL", "big")
-WAIT_SECONDS = 60
-
-_SCHEMA = (
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE arrays (part TEXT NOT NULL, name TEXT NOT NULL, dtype TEXT NOT NULL,
-       shape TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (part, name))""",
-    "CREATE TABLE intents (id INTEGER PRIMARY KEY, name TEXT NOT NULL, taught INTEGER NOT NULL)",
-    """CREATE TABLE sentences (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL,
-       intents TEXT NOT NULL, correction INTEGER NOT NULL, tokens TEXT NOT NULL,
-       vector BLOB NOT NULL)""",
-    """CREATE TABLE centroids (id INTEGER PRIMARY KEY, weight INTEGER NOT NULL,
-       counts TEXT NOT NULL, vector BLOB NOT NULL)""",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-)
-_ADVICE = {
-    "locked": "another process is writing to it; try again",
-    "readonly": "make the file and its folder writable, or teach a copy",
-    "full": "free some space and try again",
-    "I/O": "check the disk and its free space",
-    "unable to open": "check the path and its permissions",
-    "not a database": "it is not an edge-cll store; give another path",
-}
-_DAMAGED = "it is damaged; restore a backup, or teach a new store"
+from edge_cll.tables import Tables
 
 
-class Store:
-    """One connection, for one thread at a time. With no path the store lives in memory."""
-
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
-        self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    @contextmanager
-    def transaction(self, write: bool = False, create: bool = False) -> Iterator[None]:
-        """All reads and writes happen in one. Only `create` makes a missing file."""
-        with self._errors():
-            self._connect(create)
-        if self._connection is None:
-            yield
-            return
-        try:
-            with self._errors():
-                self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield
-            with self._errors():
-                self._connection.commit()
-        finally:
-            self._connection.rollback()
-
-    def stamp(self) -> tuple[int, int] | None:
-        """A cheap sign of change: it differs once another connection has written.
-
-        It is None when there is nothing to go by, such as when the file has been replaced.
-        """
-        try:
-            if self._connection and self.path and self.path.stat().st_ino == self._inode:
-                return self._inode, self._run("PRAGMA data_version").fetchone()[0]
-        except (OSError, sqlite3.Error):
-            pass  # The next transaction reports the cause.
-        return None
+class Store(Tables):
+    """Call its methods in a `transaction`, and begin a write with `mark_written`."""
 
     def revision(self) -> str | None:
         """A mark that every write changes, or None while there is no store."""
-        if self._connection is None:
-            return None
         with self._errors():
-            [(application,)] = self._run("PRAGMA application_id")
-            if application != APPLICATION_ID:
-                if application or self._run("SELECT 1 FROM sqlite_master").fetchone():
-                    raise StoreError(
-                        f"{self.path} is another program's database; give another path"
-                    )
-                return None
-            [(version,)] = self._run("PRAGMA user_version")
-            if version > FORMAT:
-                raise StoreError(
-                    f"{self.path} has format {version}, and this edge-cll reads up to {FORMAT}; "
-                    "install a newer edge-cll"
-                )
-            return str(self._setting("revision"))
+            return str(self._setting("revision")) if self.format() else None
 
-    def create(self, base: Base, weights: EncoderWeights) -> None:
+    def mark_written(self) -> None:
         with self._errors():
-            for statement in _SCHEMA:
-                self._run(statement)
-        self.write_encoder(base, Tuning(), weights)
+            self._migrate()
+            self._set("revision", os.urandom(16).hex())
+
+    def write_settings(self, base: Base) -> None:
+        with self._errors():
+            self._set("memory", base.memory)
+            self._set("threshold", base.threshold)
+            self._set("erasure", base.erasure)
 
     def write_encoder(self, base: Base, tuning: Tuning, weights: EncoderWeights | None) -> None:
         """Without `weights`, the base weights stay."""
         with self._errors():
-            self._mark_written()
             if weights:
                 self._set("architecture", asdict(weights.architecture))
                 self._set("tokenizer", weights.tokenizer)
-                self._write_arrays("encoder", weights.arrays)
+                self._put_arrays("encoder", weights.arrays)
+            self.write_settings(base)
             self._set("identity", base.identity)
             self._set("tuning", base.tuning)
-            self._set("memory", base.memory)
+            self._set("updates", base.updates)
             self._set("separators", list(base.separators.items()))
-            self._write_arrays("counter", base.counter)
-            self._write_arrays("difference", tuning.difference)
-            self._write_arrays("tuned", tuning.rounded)
-            self._write_sentences("background", base.background)
+            self._put_arrays("counter", base.counter)
+            self._put_arrays("difference", tuning.difference)
+            self._put_arrays("tuned", tuning.rounded)
+            self._put_sentences("background", base.background)
 
     def write(self, knowledge: Knowledge) -> None:
         with self._errors():
-            self._mark_written()
-            self._run("DELETE FROM intents")
-            self._run("DELETE FROM centroids")
-            for name, taught in knowledge.taught.items():
-                self._run("INSERT INTO intents VALUES (NULL, ?, ?)", name, taught)
-            for centroid in knowledge.centroids:
-                row = (centroid.weight, json.dumps(centroid.counts), _blob(centroid.vector))
-                self._run("INSERT INTO centroids VALUES (NULL, ?, ?, ?)", *row)
-            self._write_sentences("example", knowledge.stored)
-            self._write_sentences("name", knowledge.names)
-            self._write_arrays("readout", knowledge.readout)
+            centroids = knowledge.centroids
+            rows = ((row.weight, json.dumps(row.counts), _blob(row.vector)) for row in centroids)
+            self._put("centroids", "", rows)
+            self._put_arrays("traces", {"bits": traces.packed([row.trace for row in centroids])})
+            self._put("intents", "", knowledge.taught.items())
+            self._put("imports", "", knowledge.imports.items())
+            self._put_sentences("example", knowledge.stored)
+            self._put_sentences("name", knowledge.names)
+            self._put_arrays("readout", knowledge.readout)
+
+    def scrub(self, base: Base) -> None:
+        """Empty the history and the sentences; `write` must follow.
+
+        Deleting some of a table's rows can leave copies of them in its pages' unused space.
+        """
+        with self._errors():
+            for step, *_ in self._steps():
+                self._drop_step(step)
+            self._drop("history", "")
+            self._drop("sentences", "")
+            self._put_sentences("background", base.background)
+
+    def push(self, step: Step, memory: int) -> None:
+        """Call it before the change is written, since an SCN step takes the `difference` along."""
+        with self._errors():
+            record = json.dumps(step.record)
+            difference = dict(self._arrays("difference")) if step.trained else {}
+            size = len(record) + sum(
+                a.nbytes for a in (*step.arrays.values(), *difference.values())
+            )
+            earlier = self._steps()
+            name = str(int(earlier[0][0]) + 1 if earlier else 1)
+            steps = [(name, step.action, size, step.sentences), *earlier]
+            names, _, sizes, sentences = zip(*steps, strict=True)
+            for old in names[history.outdated(sizes, sentences, memory) :]:
+                self._drop_step(old)
+            self._put("history", name, [(step.action, size, step.sentences, record)])
+            self._put_arrays(f"step {name}", step.arrays)
+            self._put_arrays(f"difference {name}", difference)
+
+    def pop(self) -> tuple[Step, dict[str, Array]] | None:
+        """Take out the last step, with the `difference` from before it if it trained."""
+        with self._errors():
+            for name, *_ in self._steps():
+                [(action, _, sentences, record)] = self._get("history", name)
+                step = Step(
+                    action, json.loads(record), dict(self._arrays(f"step {name}")), sentences
+                )
+                difference = dict(self._arrays(f"difference {name}"))
+                self._drop_step(name)
+                return step, difference
+            return None
+
+    def read_actions(self) -> list[str]:
+        """What `pop` would take back, latest first."""
+        with self._errors():
+            return [action for _, action, *_ in self._steps()]
 
     def read_base(self) -> Base:
         with self._errors():
+            tuning = self._setting("tuning", "")
             return Base(
                 identity=self._setting("identity"),
                 encoder=self._setting("architecture")["name"],
                 memory=self._setting("memory"),
-                background=self._read_sentences("background"),
+                background=self._sentences("background"),
                 separators=dict(self._setting("separators")),
-                counter=self._read_arrays("counter"),
-                tuning=self._setting("tuning", absent=""),
+                counter=dict(self._arrays("counter")),
+                tuning=tuning,
+                updates=self._setting("updates", int(bool(tuning))),
+                erasure=self._setting("erasure", ""),
+                threshold=self._setting("threshold", None),
             )
 
     def read_weights(self) -> EncoderWeights:
         """The encoder as it is run: the base, less what SCN has replaced."""
-        return self._read_weights("encoder", "tuned")
+        return self._weights("encoder", "tuned")
 
     def read_trainable(self) -> Trainable:
         with self._errors():
-            return Trainable(self._read_weights("encoder"), self._read_arrays("difference"))
+            return Trainable(self._weights("encoder"), dict(self._arrays("difference")))
+
+    def read_taught(self) -> dict[str, int]:
+        with self._errors():
+            return dict(self._get("intents"))
 
     def read_knowledge(self) -> Knowledge:
         with self._errors():
-            centroids = self._run("SELECT weight, counts, vector FROM centroids ORDER BY id")
+            centroids, bits = list(self._get("centroids")), dict(self._arrays("traces"))
+            marks = traces.unpacked(bits["bits"]) if bits else [traces.ANY] * len(centroids)
             return Knowledge(
-                taught=dict(self._run("SELECT name, taught FROM intents ORDER BY id")),
-                stored=self._read_sentences("example"),
+                taught=self.read_taught(),
+                stored=self._sentences("example"),
                 centroids=tuple(
-                    Centroid(np.frombuffer(vector, "<f4"), weight, json.loads(counts))
-                    for weight, counts, vector in centroids
+                    Centroid(np.frombuffer(vector, "<f4"), weight, json.loads(counts), trace)
+                    for (weight, counts, vector), trace in zip(centroids, marks, strict=True)
                 ),
-                names=self._read_sentences("name"),
-                readout=self._read_arrays("readout"),
+                names=self._sentences("name"),
+                readout=dict(self._arrays("readout")),
+                imports=dict(self._get("imports")),
             )
 
-    def copy_to(self, target: Path) -> None:
-        """Write a whole copy under a name that is free, or leave nothing. Call it in a read."""
-        assert self._connection is not None
-        try:
-            if target.exists():
-                raise StoreError(f"{target} exists already; give the backup a new name")
-            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                partial = Path(scratch) / "partial"
-                partial.touch(0o600)
-                with closing(sqlite3.connect(partial)) as copy:
-                    self._connection.backup(copy)
-                partial.replace(target)
-        except (OSError, sqlite3.Error) as error:
-            cause = getattr(error, "strerror", error)
-            raise StoreError(
-                f"cannot write the backup {target}: {cause}; check its folder and the free space"
-            ) from error
+    def _steps(self) -> list[tuple[str, str, int, int]]:
+        if self.format() < 3:
+            return []
+        return list(self._run("SELECT step, action, size, sentences FROM history ORDER BY -step"))
 
-    def _connect(self, create: bool) -> None:
-        if self.path:
-            exists = self.path.exists()
-            if create and not exists:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            inode = self.path.stat().st_ino if exists or create else None
-            if inode != self._inode:  # The file was removed, or another was moved over it.
-                self.close()
-            self._inode = inode
-        if self._connection or (self.path and self._inode is None):
-            return
-        address = f"{self.path.as_uri()}?mode=rw" if self.path else ":memory:"
-        self._connection = sqlite3.connect(
-            address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-        )
-        self._run("PRAGMA trusted_schema = OFF")
-        self._run("PRAGMA temp_store = MEMORY")
-        self._run("PRAGMA secure_delete = ON")  # Text that leaves memory leaves the file too.
+    def _drop_step(self, name: str) -> None:
+        self._drop("history", name)
+        self._drop("arrays", f"step {name}")
+        self._drop("arrays", f"difference {name}")
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            problem = f"{error.strerror}; {_ADVICE['unable to open']}"
-            raise StoreError(f"cannot use the store {self.path}: {problem}") from error
-        except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
-            # Python 3.10 gives SQLite's errors no codes, only messages.
-            advice = next((text for key, text in _ADVICE.items() if key in str(error)), _DAMAGED)
-            raise StoreError(f"cannot use the store {self.path}: {error}; {advice}") from error
-
-    def _run(self, statement: str, *values: object) -> sqlite3.Cursor:
-        assert self._connection is not None
-        return self._connection.execute(statement, values)
-
-    def _mark_written(self) -> None:
-        self._set("revision", uuid.uuid4().hex)
-        self._run(f"PRAGMA user_version = {FORMAT}")  # Format 2 only adds to format 1.
-
-    def _setting(self, name: str, absent: object = None) -> Any:
-        found = self._run("SELECT value FROM settings WHERE name = ?", name).fetchone()
-        return absent if found is None and absent is not None else json.loads(found[0])
-
-    def _read_weights(self, *parts: str) -> EncoderWeights:
+    def _weights(self, *parts: str) -> EncoderWeights:
         with self._errors():
             arrays: dict[str, Array] = {}
             for part in parts:
@@ -250,43 +175,24 @@ class Store:
             architecture = Architecture(**self._setting("architecture"))
             return EncoderWeights(architecture, self._setting("tokenizer"), arrays)
 
-    def _set(self, name: str, value: object) -> None:
-        self._run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
-
-    def _write_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
-        self._run("DELETE FROM arrays WHERE part = ?", part)
-        for name, array in arrays.items():
-            row = (part, name, array.dtype.str, json.dumps(array.shape), array.tobytes())
-            self._run("INSERT INTO arrays VALUES (?, ?, ?, ?, ?)", *row)
-
-    def _read_arrays(self, part: str) -> dict[str, Array]:
-        return dict(self._arrays(part))
-
-    def _arrays(self, part: str) -> Iterator[tuple[str, Array]]:
-        rows = self._run("SELECT name, dtype, shape, data FROM arrays WHERE part = ?", part)
-        for name, dtype, shape, data in rows:
-            yield name, np.frombuffer(data, dtype).reshape(json.loads(shape))
-
-    def _write_sentences(self, kind: str, sentences: Iterable[Encoded]) -> None:
-        self._run("DELETE FROM sentences WHERE kind = ?", kind)
-        for sentence in sentences:
-            example = sentence.example
-            self._run(
-                "INSERT INTO sentences VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                *(kind, example.text, json.dumps(example.intents), example.correction),
-                *(json.dumps(sentence.ids), _blob(sentence.vector)),
+    def _put_sentences(self, kind: str, sentences: Iterable[Encoded]) -> None:
+        rows = (
+            (
+                *(row.example.text, json.dumps(row.example.intents), int(row.example.correction)),
+                *(json.dumps(row.ids), _blob(row.vector)),
             )
+            for row in sentences
+        )
+        self._put("sentences", kind, rows)
 
-    def _read_sentences(self, kind: str) -> tuple[Encoded, ...]:
-        columns = "text, intents, correction, tokens, vector"
-        rows = self._run(f"SELECT {columns} FROM sentences WHERE kind = ? ORDER BY id", kind)
+    def _sentences(self, kind: str) -> tuple[Encoded, ...]:
         return tuple(
             Encoded(
                 Example(text, tuple(json.loads(intents)), bool(correction)),
                 tuple(json.loads(tokens)),
                 np.frombuffer(vector, "<f4"),
             )
-            for text, intents, correction, tokens, vector in rows
+            for text, intents, correction, tokens, vector in self._get("sentences", kind)
         )
 
 

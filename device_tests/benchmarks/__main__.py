@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from device_tests.benchmarks.bundles import bundles
+from device_tests.benchmarks.corrections import calibration, corrections
 from device_tests.benchmarks.encoder_table import accuracy
 from device_tests.benchmarks.growth import growth, update_memory
 from device_tests.benchmarks.languages import languages
@@ -67,6 +68,8 @@ def add_command(benchmark, summary):
 add_command(accuracy, "Five-shot accuracy on near and distant topics, opposites and typos.")
 add_command(peers, "SetFit and adaptive-classifier beside edge-cll, on one chatbot's intents.")
 add_command(rejection, "Out-of-scope rejection on CLINC150, by the number of intents.")
+add_command(calibration, "How far confidence is from accuracy, with five examples an intent.")
+add_command(corrections, "Other intents after 2,000 corrections, and corrections' paraphrases.")
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from device_tests.benchmarks.single_intent import taught
-from edge_cll.formats.json_lines import read_with_domains
+from edge_cll.formats.json_files import read_with_domains
 
 
 def languages(encoder):

@@ -8,7 +8,7 @@ from time import perf_counter
 from device_tests.benchmarks.lifelong_methods import ABLATIONS, BASELINES, METHODS, learn_stream
 from device_tests.benchmarks.streams import STREAMS, read_tasks
 from edge_cll import Learner
-from edge_cll.founding import foundation
+from edge_cll.learning.founding import foundation
 from edge_cll.training.device import choose_device, cuda_problem
 
 MEMORY = 500

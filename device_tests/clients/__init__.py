@@ -77,6 +77,10 @@ class JavaScript:
     def chromium(self, bundle, questions):
         return self.demo(bundle, questions=questions)["result"]
 
+    def report(self, page):
+        request = {"url": page.as_uri(), "executablePath": shutil.which("chromium")}
+        return json.loads(run("node", "report.js", cwd=self.folder, request=request))
+
     def demo(self, bundle, **request):
         """Open the page, with `bundle` or none beside it."""
         served = self.folder / "js" / "demo" / "bundle"

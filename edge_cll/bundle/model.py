@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Tokenizer
 
+from edge_cll.arrays import Array
 from edge_cll.bundle.count import Counter
 from edge_cll.bundle.evidence import weigh
 from edge_cll.bundle.query import read_query
 from edge_cll.bundle.spared import spared_marks
 from edge_cll.bundle.tensors import CompactGraph, Tensor
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
-from edge_cll.dckpn.readout import Readout
+from edge_cll.dckpn.readout import Readout, threshold_of
 from edge_cll.network.graph import Network
 from edge_cll.network.onnx_writer import BOOL, FLOAT, Graph, defaults
 from edge_cll.network.standard import StandardNetwork
@@ -56,12 +57,23 @@ def decision_model(
 
     open_to = allowed * query.known
     scores = repeat.where(taught, (evidence.combined * gain).op("Clip", 0.0, 1.0))
-    selected = repeat.where(repeated, chosen) * (scores >= threshold) * open_to
+    reached = _calibrated(scores, readout.calibration) >= threshold
+    selected = repeat.where(repeated, chosen) * reached * open_to
     # Clients sort by score, so those that tie at 1 keep a trace of the learner's order.
     tied = scores >= 1.0
     behind = evidence.combined.among(tied).max(2) - evidence.combined
-    scores = (scores - tied * behind * _TRACE) * open_to
+    scores = _calibrated(scores - tied * behind * _TRACE, readout.calibration) * open_to
     graph.output("scores", scores.op("Flatten").name, FLOAT, ["batch", intents])
     graph.output("selected", selected.op("Flatten").cast(BOOL).name, BOOL, ["batch", intents])
-    optional = {"threshold": readout.threshold.astype("f4"), "allowed": np.ones(intents, bool)}
-    return Model(graph.to_bytes(), defaults(optional), float(readout.threshold))
+    least = threshold_of(base, knowledge)
+    optional = {"threshold": np.array(least, np.float32), "allowed": np.ones(intents, bool)}
+    return Model(graph.to_bytes(), defaults(optional), least)
+
+
+def _calibrated(scores: Tensor, knots: Array | None) -> Tensor:
+    """`np.interp` of scores [B, 1, C], as a sum of ramps that is exact at 0 and at 1."""
+    if knots is None:
+        return scores
+    starts, slopes = knots[0, :-1, None], (np.diff(knots[1]) / np.diff(knots[0]))[:, None]
+    ramps = (scores - starts).op("Relu").op("Min", np.diff(knots[0])[:, None]) * slopes
+    return (scores >= 1.0).where(1.0, ramps.sum(1).op("Min", 1.0))

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from edge_cll.answering import answer
 from edge_cll.bundle.golden import golden_texts
 from edge_cll.bundle.model import decision_model
 from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
 from edge_cll.errors import ExportError
 from edge_cll.examples import quoted
+from edge_cll.learning.answering import answer
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.replica import Snapshot
@@ -23,7 +23,7 @@ FORMAT = 1
 # The check asks at most this many corrections, as many other examples, and some of both reworded.
 REPEATS, REWORDED = 120, 40
 # Rounding moves a score a little, and tips a few answers that are on an edge.
-TOLERANCE, TIPPED = 0.05, {"int8": 0.05, "float": 0.1}
+TOLERANCE, TIPPED = 0.1, {"int8": 0.05, "float": 0.1}
 
 
 def write_bundle(

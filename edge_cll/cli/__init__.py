@@ -3,9 +3,11 @@
 import click
 
 from edge_cll.cli.distill import distill
+from edge_cll.cli.edit import configure, forget, rename, undo
+from edge_cll.cli.evaluate import evaluate
 from edge_cll.cli.export import export
 from edge_cll.cli.intents import intents
-from edge_cll.cli.learn import learn
+from edge_cll.cli.learn import correct, learn
 from edge_cll.cli.meta_train import meta_train
 from edge_cll.cli.predict import predict
 from edge_cll.cli.shell import Program
@@ -14,7 +16,10 @@ from edge_cll.cli.upgrade import backup, upgrade
 
 @click.group(
     cls=Program,
-    commands=[learn, predict, intents, export, backup, upgrade, distill, meta_train],
+    commands=[
+        *(learn, predict, correct, intents, forget, rename, undo, configure, evaluate, export),
+        *(backup, upgrade, distill, meta_train),
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="edge-cll")

@@ -1,22 +1,20 @@
 """`edge-cll distill`"""
 
-import json
-from dataclasses import asdict
 from math import inf
 from pathlib import Path
 
 import click
 
-from edge_cll.cli.shell import (
+from edge_cll.cli.options import (
     device_option,
     encoding_option,
     json_option,
-    say,
     seed_option,
     unused_store_option,
 )
-from edge_cll.formats.json_lines import read_with_domains
-from edge_cll.formats.lines import numbered_lines
+from edge_cll.cli.shell import say, show
+from edge_cll.formats.json_files import read_with_domains
+from edge_cll.formats.lines import numbered_lines, read_text
 
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MINUTES = 30
@@ -125,7 +123,9 @@ def distill(
     """
     if shape and inits:
         raise click.UsageError("Give --shape or --init, not both: a checkpoint has its own shape.")
-    sentences = [line for file in files for _, line in numbered_lines(file, encoding)]
+    sentences = [
+        line for file in files for _, line in numbered_lines(file, read_text(file, encoding))
+    ]
     rows = [row for file in labelled for row in read_with_domains(file, encoding)]
     from edge_cll.training import distill as training
 
@@ -143,9 +143,8 @@ def distill(
         minutes = MINUTES if steps is None else inf
     budget = training.Budget(minutes, inf if steps is None else steps)
     outcome = training.distill(sentences, rows, output, recipe, budget, device, say)
-    click.echo(
-        json.dumps(asdict(outcome))
-        if as_json
-        else f"Wrote {output}: {outcome.parameters:,} parameters, trained on {outcome.sentences:,} "
+    summary = (
+        f"Wrote {output}: {outcome.parameters:,} parameters, trained on {outcome.sentences:,} "
         f"sentences; cosine to the teacher on unseen ones {outcome.cosine:.3f}."
     )
+    show(outcome, summary, as_json)

@@ -1,16 +1,15 @@
 """`edge-cll export`"""
 
-import json
-from dataclasses import asdict
-
 import click
 
-from edge_cll.cli.shell import counted, json_option, store_option
+from edge_cll.cli.options import PATH, json_option, store_option
+from edge_cll.cli.shell import show
+from edge_cll.examples import counted
 from edge_cll.learner import Learner
 
 
 @click.command()
-@click.argument("folder")
+@click.argument("folder", type=PATH)
 @click.option(
     "--format",
     type=click.Choice(["bundle", "optimum"]),
@@ -38,4 +37,4 @@ def export(folder: str, format: str, precision: str | None, store: str, as_json:
         done = learner.export(folder, format=format, precision=precision)
     what = counted(done.intents, "intent") if format == "bundle" else "the encoder"
     summary = f"Exported {what} to {folder} ({done.size / 1e6:.1f} MB)."
-    click.echo(json.dumps(asdict(done)) if as_json else summary)
+    show(done, summary, as_json)

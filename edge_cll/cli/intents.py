@@ -1,12 +1,13 @@
 """`edge-cll intents`"""
 
-import json
 from dataclasses import asdict
 
 import click
 
-from edge_cll.cli.shell import json_option, store_option
-from edge_cll.formats.json_lines import to_json_line
+from edge_cll.cli.options import PATH, json_option, store_option
+from edge_cll.cli.shell import aligned, show
+from edge_cll.examples import counted
+from edge_cll.formats.writing import FORMATS, examples_text
 from edge_cll.learner import Learner
 
 
@@ -15,31 +16,40 @@ from edge_cll.learner import Learner
     "--examples",
     "with_examples",
     is_flag=True,
-    help="List the stored examples, as JSON lines that `learn --from` reads.",
+    help="List the stored examples, in a form that `learn --from` reads.",
+)
+@click.option("--format", type=click.Choice(FORMATS), help="Of the examples; by default jsonl.")
+@click.option(
+    "--output", metavar="FILE", type=PATH, help="Write the examples to a .jsonl, .csv or .tsv file."
 )
 @store_option
 @json_option
-def intents(with_examples: bool, store: str, as_json: bool) -> None:
+def intents(
+    with_examples: bool, format: str | None, output: str | None, store: str, as_json: bool
+) -> None:
     """List the intents, with how many examples were taught and are stored.
 
     \b
     edge-cll intents
     edge-cll intents --examples > examples.jsonl
+    edge-cll intents --examples --output examples.csv
     """
+    if format and (as_json or (output and not output.lower().endswith(f".{format}"))):
+        raise click.UsageError("Leave out --format: --json or the name of --output sets it.")
     with Learner(store, create=False) as learner:
         known, examples = learner.intents(), learner.examples()
-    if as_json:
-        rows = [asdict(intent) for intent in known]
-        for row in rows if with_examples else ():
-            row["examples"] = [
-                example.text for example in examples if row["name"] in example.intents
-            ]
-        click.echo(json.dumps(rows))
-    elif with_examples:
-        for example in examples:
-            click.echo(to_json_line(example))
+        if output:
+            learner.save_examples(output)
+    rows = [asdict(intent) for intent in known]
+    if output:
+        summary = f"Wrote {counted(len(examples), 'example')} to {output}."
+        show({"output": output, "examples": len(examples)}, summary, as_json)
+    elif format or (with_examples and not as_json):
+        click.echo(examples_text(examples, format or "jsonl").encode(), nl=False)
     else:
+        for row in rows if with_examples else ():
+            own = [each for each in examples if row["name"] in each.intents]
+            row["examples"] = [each.text for each in own]
+            row["corrections"] = [each.text for each in own if each.correction]
         table = [("intent", "taught", "stored"), *((i.name, i.taught, i.stored) for i in known)]
-        width = max(len(name) for name, _, _ in table)
-        for name, taught, stored in table:
-            click.echo(f"{name:<{width}}  {taught:>7}  {stored:>7}")
+        show(rows, aligned(table), as_json)

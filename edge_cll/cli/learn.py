@@ -1,28 +1,37 @@
-"""`edge-cll learn`"""
+"""`edge-cll learn` and `edge-cll correct`"""
 
-import json
-import sys
 from dataclasses import asdict
+from typing import Any
 
 import click
 
-from edge_cll.cli.shell import (
-    counted,
+from edge_cll.arguments import MAX_MEMORY
+from edge_cll.cli.options import (
+    PATH,
     device_option,
-    encoding_option,
-    input_lines,
+    intent_option,
     json_option,
-    say,
+    layout_options,
     store_option,
 )
-from edge_cll.examples import Example, intent_names, located, make_example
+from edge_cll.cli.shell import input_lines, progress_bar, say, show
+from edge_cll.examples import (
+    Example,
+    Origin,
+    counted,
+    intent_names,
+    label,
+    listed,
+    located,
+    make_example,
+    quoted,
+)
+from edge_cll.formats.layout import Layout
 from edge_cll.formats.reading import read_examples
-from edge_cll.founding import DEFAULT_MEMORY, MAX_MEMORY
 from edge_cll.learner import Learner
+from edge_cll.learning.founding import DEFAULT_MEMORY
+from edge_cll.learning.routing import DEFAULT_MINUTES, DEPTHS, METHODS
 from edge_cll.results import Learned
-from edge_cll.routing import DEFAULT_MINUTES, DEPTHS, METHODS
-
-PROGRESS_FROM = 500
 
 
 class _Pupil(Learner):
@@ -33,22 +42,21 @@ class _Pupil(Learner):
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@click.option(
-    "--intent",
-    "names",
-    metavar="NAME",
-    multiple=True,
-    help="The sentences' intent; repeat it if each sentence has several.",
-)
+@intent_option("--intent", "names", "The sentences' intent; repeat it if each has several.")
 @click.option("--none", is_flag=True, help="The sentences are no intent.")
 @click.option(
     "--from",
     "files",
     metavar="FILE",
+    type=PATH,
     multiple=True,
-    help="JSON lines or, with --intent or --none, one sentence a line. Repeats.",
+    help="CSV, TSV, JSON, JSON lines, fastText, or Rasa's YAML file or folder. With --intent or "
+    "--none, one sentence a line. Repeats.",
 )
-@encoding_option
+@click.option(
+    "--replace", is_flag=True, help="Make the files' intents match them, but keep corrections."
+)
+@layout_options
 @click.option(
     "--method",
     type=click.Choice(METHODS),
@@ -90,7 +98,7 @@ def learn(
     names: tuple[str, ...],
     none: bool,
     files: tuple[str, ...],
-    encoding: str,
+    replace: bool,
     method: str,
     device: str,
     depth: str,
@@ -99,6 +107,7 @@ def learn(
     encoder: str | None,
     store: str,
     as_json: bool,
+    **layout: Any,
 ) -> None:
     """Teach an intent from a few sentences, or many from a file.
 
@@ -107,52 +116,79 @@ def learn(
     \b
     edge-cll learn --intent lights_on "turn on the lights" "lights on please"
     edge-cll learn --none "that film was a real turn-on"
-    edge-cll learn --from examples.jsonl
+    edge-cll learn --from nlu.yml
+    edge-cll learn --from edited.csv --none-label other --replace
     """
+    intents = _intents(names, none)
+    if intents is None and (texts or not files):
+        raise click.UsageError("Give --intent NAME or --none for sentences, or --from FILE.")
+    examples = [make_example(text, intents) for text in texts]
+    examples += [row for file in files for row in read_examples(file, intents, Layout(**layout))]
+    examples = examples or _typed(intents or ())
+    with _Pupil(store, memory=memory, encoder=encoder) as learner, progress_bar("Reading") as bar:
+        learned = learner.learn_many(
+            examples,
+            progress=bar,
+            method=method,
+            device=device,
+            depth=depth,
+            minutes=minutes,
+            report=say,
+            replace=replace,
+        )
+        known = len(learner.intents())
+    show(asdict(learned) | {"intents": known}, _summary(learned, known), as_json)
+
+
+@click.command()
+@click.argument("text")
+@intent_option("--intent", "names", "The right intent; repeat it if the sentence has several.")
+@click.option("--none", is_flag=True, help="The sentence is no intent.")
+@store_option
+@json_option
+def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: bool) -> None:
+    """Fix one answer, and keep it so through later learning.
+
+    \b
+    edge-cll correct "kill the lights" --intent lights_off
+    edge-cll correct "she travels light" --none
+    """
+    intents = _intents(names, none)
+    if intents is None:
+        raise click.UsageError("Give the right answer, with --intent NAME or --none.")
+    with Learner(store, create=False) as learner:
+        was = learner.predict(text).intents
+        learned = learner.correct(text, intents)
+    verb = "stays" if {*was} == {*intents} else f"was {label(was, 'no intent')}, and is now"
+    summary = f"{quoted(text)} {verb} {label(intents, 'no intent')}."
+    show(asdict(learned) | {"was": was}, summary, as_json)
+
+
+def _intents(names: tuple[str, ...], none: bool) -> tuple[str, ...] | None:
     if names and none:
         raise click.UsageError("Give --intent or --none, not both.")
-    label = intent_names(names) if names or none else None
-    if label is None and (texts or not files):
-        raise click.UsageError("Give --intent NAME or --none for sentences, or --from FILE.")
-    examples = [make_example(text, label) for text in texts]
-    examples += [example for file in files for example in read_examples(file, label, encoding)]
-    examples = examples or _typed(label or ())
-    with _Pupil(store, memory=memory, encoder=encoder) as learner:
-        shown = len(examples) >= PROGRESS_FROM and sys.stderr.isatty()
-        with click.progressbar(
-            length=len(examples), label="Reading", file=sys.stderr, hidden=not shown
-        ) as bar:
-            learned = learner.learn_many(
-                examples,
-                progress=lambda done, _: bar.update(done - bar.pos),
-                method=method,
-                device=device,
-                depth=depth,
-                minutes=minutes,
-                report=say,
-            )
-        known = len(learner.intents())
-    click.echo(
-        json.dumps(asdict(learned) | {"intents": known}) if as_json else _summary(learned, known)
-    )
+    return intent_names(names) if names or none else None
 
 
-def _typed(label: tuple[str, ...]) -> list[Example]:
-    lines = enumerate(input_lines(f"Type examples of {' + '.join(label) or 'no intent'}"), 1)
+def _typed(intents: tuple[str, ...]) -> list[Example]:
     examples = []
-    for number, line in lines:
+    for number, line in enumerate(
+        input_lines(f"Type examples of {label(intents, 'no intent')}"), 1
+    ):
         if line.strip():
-            with located(f"standard input, line {number}"):
-                examples.append(make_example(line, label))
+            with located(Origin("standard input", number)):
+                examples.append(make_example(line, intents))
     return examples
 
 
 def _summary(learned: Learned, known: int) -> str:
-    parts = [
-        f"Learned {counted(learned.added, 'new example')}{' by SCN' * (learned.method == 'scn')}"
-    ]
-    if learned.changed:
-        parts.append(f"changed {learned.changed:,}")
-    if learned.unchanged:
-        parts.append(f"left {learned.unchanged:,} unchanged")
-    return f"{', '.join(parts)}. The store knows {counted(known, 'intent')}."
+    how = " by SCN" * (learned.method == "scn")
+    parts = {
+        f"Learned {counted(learned.added, 'new example')}{how}": 1,
+        f"changed {learned.changed:,}": learned.changed,
+        f"removed {learned.removed:,}": learned.removed,
+        f"left {learned.unchanged:,} unchanged": learned.unchanged,
+    }
+    new = f" (new: {listed(learned.new_intents, 3)})" * (0 < len(learned.new_intents) < known)
+    done = ", ".join(part for part, count in parts.items() if count)
+    return f"{done}. The store knows {counted(known, 'intent')}{new}."

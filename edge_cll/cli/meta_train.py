@@ -1,21 +1,19 @@
 """`edge-cll meta-train`"""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from edge_cll.cli.shell import (
-    counted,
+from edge_cll.cli.options import (
     device_option,
     encoding_option,
     json_option,
-    say,
     seed_option,
     unused_store_option,
 )
-from edge_cll.formats.json_lines import read_with_domains
+from edge_cll.cli.shell import say, show
+from edge_cll.examples import counted
+from edge_cll.formats.json_files import read_with_domains
 
 
 @click.command("meta-train")
@@ -78,4 +76,4 @@ def meta_train(
     plan = meta.Plan(encoder, episodes, count_episodes, layers, seed)
     outcome = meta.meta_train(rows, output, plan, device, say)
     source = f"{counted(outcome.examples, 'example')} in {counted(outcome.domains, 'domain')}"
-    click.echo(json.dumps(asdict(outcome)) if as_json else f"Wrote {output}, from {source}.")
+    show(outcome, f"Wrote {output}, from {source}.", as_json)

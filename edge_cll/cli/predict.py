@@ -5,25 +5,20 @@ from typing import Any
 
 import click
 
-from edge_cll.cli.shell import input_lines, json_option, say, store_option
+from edge_cll.cli.options import intent_option, json_option, store_option, threshold_option
+from edge_cll.cli.shell import input_lines, say
 from edge_cll.errors import InputError
-from edge_cll.examples import check_text
+from edge_cll.examples import label
 from edge_cll.learner import Learner
 from edge_cll.results import Neighbour, Prediction
 
-NO_INTENT = "(no intent)"
 EXPLAINED_SCORES = 3
 
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1),
-    metavar="SCORE",
-    help="The least score of a chosen intent; 0 turns rejection off.",
-)
-@click.option("--only", metavar="NAME", multiple=True, help="Choose among these intents. Repeats.")
+@threshold_option("The least score of a chosen intent, in place of the store's; 0 rejects nothing.")
+@intent_option("--only", "only", "Choose among these intents. Repeats.")
 @click.option(
     "--explain", is_flag=True, help="Add the best scores and the nearest stored examples."
 )
@@ -43,6 +38,7 @@ def predict(
 
     \b
     edge-cll predict "switch the lamps on"
+    edge-cll predict --only yes --only no --explain "go on then"
     edge-cll predict --json < utterances.txt
     """
     options: dict[str, Any] = {"threshold": threshold, "only": only or None}
@@ -56,13 +52,13 @@ def predict(
         for answer in learner.predict_many(texts, **options):
             show(answer)
         for number, line in enumerate(() if texts else input_lines("Type utterances"), 1):
-            try:
-                check_text(line)
+            try:  # Another process may have removed an intent of --only since.
+                answer = learner.predict(line, **options)
             except InputError as error:
                 say(f"Warning: line {number}: {error}")
                 click.echo(json.dumps({"error": str(error)}) if as_json else "(error)")
             else:
-                show(learner.predict(line, **options))
+                show(answer)
 
 
 def _as_json(answer: Prediction, nearest: list[Neighbour] | None) -> str:
@@ -82,17 +78,13 @@ def _as_json(answer: Prediction, nearest: list[Neighbour] | None) -> str:
 def _as_text(answer: Prediction, nearest: list[Neighbour] | None) -> str:
     if answer.truncated:
         say("Warning: the utterance is longer than the encoder reads, and was cut")
-    lines = [f"{_label(answer.intents)}\t{answer.confidence:.2f}"]
+    lines = [f"{label(answer.intents)}\t{answer.confidence:.2f}"]
     if nearest is not None:
         lines += [
             f"  score {score:.2f}  {name}" for name, score in answer.ranking[:EXPLAINED_SCORES]
         ]
         lines += [
-            f"  like  {near.similarity:.2f}  {near.text!r}: {_label(near.intents)}"
+            f"  like  {near.similarity:.2f}  {near.text!r}: {label(near.intents)}"
             for near in nearest
         ]
     return "\n".join(lines)
-
-
-def _label(intents: list[str]) -> str:
-    return " + ".join(intents) or NO_INTENT

@@ -1,42 +1,21 @@
-"""What all commands share: options, standard streams, and one-line errors and warnings."""
+"""What all commands share: standard streams, and one-line errors and warnings."""
 
 import io
+import json
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import click
 
+from edge_cll.encoder import Progress
 from edge_cll.errors import EdgeCllError, EdgeCllWarning
 from edge_cll.examples import MAX_CHARACTERS
 
-store_option = click.option(
-    "--store",
-    metavar="PATH",
-    envvar="EDGE_CLL_STORE",
-    show_envvar=True,
-    default=lambda: str(Path(click.get_app_dir("edge-cll")) / "store.db"),
-    help="The store's file; by default store.db in your application folder.",
-)
-# Every command takes --store, so that one wrapper script serves them all.
-unused_store_option = click.option("--store", hidden=True, expose_value=False)
-device_option = click.option(
-    "--device",
-    type=click.Choice(["auto", "cpu", "cuda"]),
-    default="auto",
-    show_default=True,
-    help="`auto` takes a working CUDA GPU, and otherwise the CPU.",
-)
-seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**32), default=0, metavar="N", help="Fixes the data's order."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-encoding_option = click.option(
-    "--encoding", default="utf-8", metavar="NAME", show_default=True, help="The files' encoding."
-)
+BAR_FROM = 500
 
 
 class Program(click.Group):
@@ -83,8 +62,49 @@ def input_lines(prompt: str) -> Iterator[str]:
         say("")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def agreed(losses: list[str], question: str, yes: bool, default: bool) -> bool:
+    """Tell the losses, and on a terminal ask. A refusal ends the command."""
+    for loss in losses:
+        say(f"Warning: {loss}")
+    if losses and not yes and sys.stdin and sys.stdin.isatty():
+        click.confirm(question, default, abort=True, err=True)
+    return True
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """It shows on a terminal only, for work that takes a while, and ends before what follows."""
+    with ExitStack() as shown:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars and total >= BAR_FROM and sys.stderr.isatty():
+                bar = click.progressbar(length=total, label=label, file=sys.stderr)
+                bars.append(shown.enter_context(bar))
+            for bar in bars:
+                bar.update(done - bar.pos)
+            if done == total:
+                shown.close()
+
+        yield progress
+
+
+def show(result: Any, text: str, as_json: bool) -> None:
+    """`result` is a dataclass, or what `json` takes."""
+    click.echo(json.dumps(result, default=asdict) if as_json else text)
+
+
+def aligned(rows: Sequence[Sequence[object]], left: int = 1) -> str:
+    """A table whose first `left` columns are words, and the others figures."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if place < left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    )
 
 
 class _WrongUsage(click.ClickException):
@@ -106,3 +126,5 @@ def _one_line() -> Iterator[None]:
         raise  # click ends quietly when the reader of a pipe has gone.
     except OSError as error:
         raise click.ClickException(f"{error}; check the path and the disk") from error
+    except MemoryError as error:
+        raise click.ClickException("the device ran out of memory; split the job") from error

@@ -1,12 +1,10 @@
 """`edge-cll upgrade` and `edge-cll backup`"""
 
-import json
-import sys
-from dataclasses import asdict
-
 import click
 
-from edge_cll.cli.shell import counted, json_option, say, store_option
+from edge_cll.cli.options import PATH, json_option, store_option, yes_option
+from edge_cll.cli.shell import agreed, show
+from edge_cll.examples import counted
 from edge_cll.learner import Learner
 
 
@@ -17,38 +15,41 @@ from edge_cll.learner import Learner
     help="Move to this encoder, in place of the shipped one. A hub name is downloaded.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what cannot be carried over.")
-@click.option("--yes", is_flag=True, help="On a terminal, do not ask before losing anything.")
+@yes_option
 @store_option
 @json_option
 def upgrade(encoder: str | None, dry_run: bool, yes: bool, store: str, as_json: bool) -> None:
-    """Move the store to the encoder that this edge-cll ships, and leave a backup beside it."""
+    """Move the store to the encoder that this edge-cll ships, and leave a backup beside it.
+
+    \b
+    edge-cll upgrade --dry-run
+    edge-cll upgrade --encoder my-encoder
+    """
 
     def confirm(losses: list[str]) -> bool:
-        for loss in losses:
-            say(f"Warning: {loss}")
-        if losses and not (dry_run or yes) and sys.stdin and sys.stdin.isatty():
-            click.confirm("Upgrade, and keep a backup?", default=True, abort=True, err=True)
-        return not dry_run
+        return agreed(losses, "Upgrade, and keep a backup?", dry_run or yes, True) and not dry_run
 
     with Learner(store, create=False) as learner:
         done = learner.upgrade(encoder, confirm=confirm)
     examples = counted(done.examples, "stored example")
-    if as_json:
-        click.echo(json.dumps(asdict(done)))
-    elif done.upgraded:
-        click.echo(f"Encoded {examples} again. The store as it was is in {done.backup}.")
+    summary = "The store has this encoder already."
+    if done.upgraded:
+        summary = f"Encoded {examples} again. The store as it was is in {done.backup}."
     elif done.needed:
-        click.echo(f"An upgrade would encode {examples} again. Nothing has changed.")
-    else:
-        click.echo("The store has this encoder already.")
+        summary = f"An upgrade would encode {examples} again. Nothing has changed."
+    show(done, summary, as_json)
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", type=PATH)
 @store_option
 @json_option
 def backup(file: str, store: str, as_json: bool) -> None:
-    """Copy the store to a new FILE, even while it is being taught."""
+    """Copy the store to a new FILE, even while it is being taught.
+
+    \b
+    edge-cll backup before-import.db
+    """
     with Learner(store, create=False) as learner:
         learner.backup(file)
-    click.echo(json.dumps({"backup": file}) if as_json else f"Copied the store to {file}.")
+    show({"backup": file}, f"Copied the store to {file}.", as_json)

@@ -32,6 +32,7 @@ class Support:
     tokens: Array  # [T], ascending: those that may get a weight
     names: Array  # [C, d]: zero where the encoder cannot read the name
     taught: Array  # [C]: how many examples each intent has had
+    corrected: Array  # [C]: the share of the stored examples that are each intent's corrections
 
     @property
     def labels(self) -> Array:
@@ -69,6 +70,7 @@ def gather(
     rows = [*range(len(taught)), *(len(taught) + np.flatnonzero(clear))]
     names = {row.example.intents[0]: row.vector - centre for row in knowledge.names}
     columns = [names.get(intent, 0 * centre) for intent in knowledge.taught]
+    fixes = [row.example.intents for row in knowledge.stored if row.example.correction]
     return Support(
         centre=centre,
         vectors=vectors[rows],
@@ -78,6 +80,7 @@ def gather(
         tokens=_shared_tokens(knowledge),
         names=unit(np.array(columns, np.float32).reshape(-1, len(centre))),
         taught=np.array(list(knowledge.taught.values()), np.float32),
+        corrected=target_matrix(fixes, knowledge.taught).sum(axis=0) / len(knowledge.stored),
     )
 
 
@@ -125,7 +128,8 @@ def _taught_anchors(knowledge: Knowledge, settings: Settings, encode: Encode) ->
         )
         for centroid in knowledge.centroids
     ]
-    return [*map(_plain, plain), *augmented, *centroids]
+    examples = [_plain(row, settings.correction_weight**row.example.correction) for row in plain]
+    return [*examples, *augmented, *centroids]
 
 
 def _named(knowledge: Knowledge, settings: Settings) -> list[tuple[Encoded, Encoded]]:
@@ -140,8 +144,8 @@ def _named(knowledge: Knowledge, settings: Settings) -> list[tuple[Encoded, Enco
     ]
 
 
-def _plain(row: Encoded) -> _Anchor:
-    return _Anchor(row.vector, dict.fromkeys(row.example.intents, 1.0), token_bag(row.ids))
+def _plain(row: Encoded, weight: float = 1.0) -> _Anchor:
+    return _Anchor(row.vector, dict.fromkeys(row.example.intents, 1.0), token_bag(row.ids), weight)
 
 
 def _shared_tokens(knowledge: Knowledge) -> Array:

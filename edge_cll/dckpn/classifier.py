@@ -11,6 +11,7 @@ from edge_cll.dckpn.settings import Settings
 
 FAINT = 1e-6
 _USUAL_EXAMPLES = 5
+_OUTNUMBERED = 4
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ def fit(support: Support, features: Array, settings: Settings) -> Classifier:
     gram[np.diag_indices_from(gram)] += settings.ridge / support.weights
     gains = (_USUAL_EXAMPLES / np.minimum(support.taught, settings.plenty)) ** settings.scarcity
     lifts = np.maximum(gains**-settings.lift, 1) if (gains < 1).any() else None
+    outnumbered = support.taught[:, None] * _OUTNUMBERED <= support.taught
+    gains = gains * (1 + settings.crowding * (outnumbered @ support.corrected))
     coefficients = solve_in_place(gram, (support.targets * gains).astype(gram.dtype))
     # The overlap of bags is linear, so it folds into one table of weights.
     token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)

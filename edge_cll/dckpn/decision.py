@@ -52,4 +52,6 @@ def decide(
         scores = np.clip(evidence.combined * (SHARED_GAIN if overall > 1 else 1), 0, 1)
         count = overall if order is ranked else count_among(order)
     scores = scores.astype(np.float64)
+    if readout.calibration is not None:
+        scores = np.interp(scores, *readout.calibration)
     return Decision(scores, order, int((scores[order[:count]] >= threshold).sum()))

@@ -1,7 +1,7 @@
 """The read-out: all that a query needs, solved in closed form whenever the anchors change."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from edge_cll.arrays import Array, flatten, nest, unit
 from edge_cll.dckpn.anchors import Support, order_mark, target_matrix
 from edge_cll.dckpn.classifier import Classifier, class_means, fit
 from edge_cll.dckpn.propagation import Inductive, Level, propagate
-from edge_cll.dckpn.settings import Settings
-from edge_cll.state import Knowledge
+from edge_cll.dckpn.settings import DEFAULT, Settings
+from edge_cll.state import Base, Knowledge
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Readout:
     rival_weight: Array  # []
     threshold: Array  # []
     spared: Array | None = None  # The `word_marks` of the stored examples and the names
+    calibration: Array | None = None  # [2, K]; a read-out from before format 3 has none.
 
     def scores(self, vectors: Array, bags: Sequence[Collection[int]]) -> Array:
         """Unbounded scores [n, C] of unit `vectors` [n, d] and their sets of tokens."""
@@ -65,4 +66,19 @@ def solve(knowledge: Knowledge, support: Support, settings: Settings) -> Readout
         clause_weight=np.array(settings.clause_weight, np.float32),
         rival_weight=np.array(settings.rival_weight, np.float32),
         threshold=np.array(settings.threshold),
+        calibration=np.array(settings.calibration),
     )
+
+
+def calibrated(knowledge: Knowledge) -> Knowledge:
+    """A read-out from before format 3 with today's scale of scores. It chooses as it did."""
+    if not knowledge.readout or "calibration" in knowledge.readout:
+        return knowledge
+    scale = {"calibration": np.array(DEFAULT.calibration), "threshold": np.array(DEFAULT.threshold)}
+    return replace(knowledge, readout={**knowledge.readout, **scale})
+
+
+def threshold_of(base: Base, knowledge: Knowledge) -> float:
+    """The store's own: the user's, or else the read-out's."""
+    default = float(knowledge.readout.get("threshold", DEFAULT.threshold))
+    return default if base.threshold is None else base.threshold

@@ -17,6 +17,8 @@ class Settings:
     plain_anchors: bool = True
     # A centroid of n examples counts as n to this power.
     centroid_power: float = 0.5
+    # A correction counts as this many examples, so that its paraphrases follow it.
+    correction_weight: float = 8.0
     # A background sentence whose cosine to a taught anchor is higher gives way.
     give_way: float = 0.5
 
@@ -36,12 +38,20 @@ class Settings:
     plenty: float = 100
     # How far the best score is then made up for a factor under 1: not at all at 0, fully at 1.
     lift: float = 0.6
+    # Corrections to much larger intents press a small one's scores down, and push its examples out
+    # of memory. It gains this much, times their share of the stored examples.
+    crowding: float = 1.2
 
     # An intent's best clause makes up this share of its score, less `rival_weight` times the lead
     # of the intent that wins that clause.
     clause_weight: float = 0.6
     rival_weight: float = 0.5
-    threshold: float = 0.2
+    # From a raw score to the share of best intents that are right with it, as straight lines.
+    calibration: tuple[tuple[float, ...], ...] = (
+        (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1),
+        (0, 0.2, 0.5, 0.74, 0.87, 0.935, 0.985, 1),
+    )
+    threshold: float = 0.5
 
 
 DEFAULT = Settings()

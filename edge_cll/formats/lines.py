@@ -1,18 +1,22 @@
-"""Text files of one utterance a line."""
+"""A file's text, and the two formats of one utterance a line: plain, and fastText's."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from edge_cll.errors import InputError
-from edge_cll.examples import Example, Intents, intent_names, make_example
+from edge_cll.examples import Example, Origin, make_example
+from edge_cll.formats.layout import Layout
 
 MAX_FILE_CHARACTERS = 100_000_000
+MAX_ROWS = 1_000_000
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 
 
-def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
-    """The lines that are not blank, each after its origin. A `.gz` file is unpacked."""
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """With every line ending as a line feed. A `.gz` file is unpacked."""
     try:
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding=encoding) as file:
             text = file.read(MAX_FILE_CHARACTERS + 1)
@@ -31,20 +35,24 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[str, s
         )
     if "\0" in text:
         raise InputError(f"{path} holds NUL bytes; save it as UTF-8 text, or name its --encoding")
+    return text.lstrip("\ufeff")
+
+
+def numbered_lines(path: Path, text: str) -> Iterator[tuple[Origin, str]]:
+    """The lines that are not blank, each after its origin."""
+    file = str(path)
     for number, line in enumerate(text.split("\n"), 1):
         if line := line.lstrip("\ufeff").strip():
-            yield f"{path}, line {number}", line
+            yield Origin(file, number), line
 
 
-def read_lines(path: Path, intents: Intents, encoding: str = "utf-8") -> list[Example]:
-    """Each line as an example of `intents`."""
-    names = intent_names(intents)
-    examples = []
-    for origin, line in numbered_lines(path, encoding):
-        if line.startswith("{") and '"text"' in line:
-            raise InputError(
-                f"{origin}: this is a JSON line, which names its own intent; "
-                "leave out --intent and --none"
-            )
-        examples.append(make_example(line, names, origin=origin))
-    return examples
+def read_plain(path: Path, text: str, intents: tuple[str, ...]) -> Iterator[Example]:
+    return (make_example(line, intents, origin=at) for at, line in numbered_lines(path, text))
+
+
+def read_fasttext(path: Path, text: str, layout: Layout) -> Iterator[Example]:
+    for origin, line in numbered_lines(path, text):
+        labels = FASTTEXT_LABEL.findall(line)
+        if not labels and layout.none_label != "":
+            raise InputError(f"{origin}: the line has no label; start it with __label__NAME")
+        yield layout.example(origin, FASTTEXT_LABEL.sub("", line), labels)

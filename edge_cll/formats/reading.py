@@ -1,30 +1,94 @@
-"""Pick the reader for a user's file."""
+"""Pick the reader for a user's file, from what it holds and from its name."""
 
-import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
-from edge_cll.errors import InputError
-from edge_cll.examples import Example, Intents
-from edge_cll.formats.json_lines import read_json_lines
-from edge_cll.formats.lines import read_lines
+from edge_cll.errors import InputError, warn
+from edge_cll.examples import Example, Intents, counted, intent_names
+from edge_cll.formats import lines, tables
+from edge_cll.formats.json_files import read_json
+from edge_cll.formats.layout import Layout
+from edge_cll.paths import PathLike, as_path
 
-PathLike = str | os.PathLike[str]
+_YAML = (".yml", ".yaml")
+_TABLES = (".csv", ".tsv")
+_HEAD = 4096
 
 
 def read_examples(
-    path: PathLike, intents: Intents = None, encoding: str = "utf-8"
+    path: PathLike, intents: Intents = None, layout: Layout | None = None
 ) -> list[Example]:
-    """A labelled file or, with `intents` (empty for "no intent"), one utterance a line."""
-    if intents is None:
-        examples = read_json_lines(as_path(path), encoding)
+    """A labelled file or a Rasa folder or, with `intents` (empty for "no intent"), sentences."""
+    where, layout = as_path(path), layout or Layout()
+    skipped: Counter[str] = Counter()
+    if intents is not None:
+        rows = _sentences(where, intent_names(intents), layout)
     else:
-        examples = read_lines(as_path(path), intents, encoding)
+        files = _yaml_files(where) if where.is_dir() else [where]
+        rows = (row for file in files for row in _labelled(file, layout, skipped))
+    examples = list(islice(rows, lines.MAX_ROWS + 1))
+    if len(examples) > lines.MAX_ROWS:
+        raise InputError(f"{path} is past the limit of {lines.MAX_ROWS:,} examples; split it")
     if not examples:
-        raise InputError(f"{path} holds no examples; add one a line")
+        rasa = where.is_dir() or _suffix(where) in _YAML
+        advice = "Rasa keeps them under `nlu:` in a .yml file" if rasa else "add one a line"
+        raise InputError(f"{path} holds no examples; {advice}")
+    if +skipped:
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in (+skipped).items())
+        warn(f"{path}: skipped {counted(skipped.total(), 'item')} that teach no intent ({kinds})")
     return examples
 
 
-def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
-        raise InputError(f"{repr(path)[:60]} is not a path; give a string or a Path")
-    return Path(os.path.expanduser(path))
+def _labelled(path: Path, layout: Layout, skipped: Counter[str]) -> Iterable[Example]:
+    text = lines.read_text(path, layout.encoding)
+    if not text.strip():
+        return []
+    kind = _kind(path, text)
+    if kind == "JSON":
+        return read_json(path, text, layout)
+    if kind == "fastText":
+        return lines.read_fasttext(path, text, layout)
+    if kind == "YAML":
+        from edge_cll.formats.rasa import read_rasa  # Late, since `yaml` is slow to import.
+
+        return read_rasa(path, text, layout, skipped)
+    return tables.read_table(path, text, layout)
+
+
+def _sentences(path: Path, intents: tuple[str, ...], layout: Layout) -> Iterator[Example]:
+    text = lines.read_text(path, layout.encoding)
+    kind = _kind(path, text) or tables.has_header(text[:_HEAD]) * "a table"
+    if kind and layout.text_column is None:
+        raise InputError(
+            f"{path} is {kind}, which names its own intents; leave out --intent and --none"
+        )
+    tabular = layout.text_column is not None or _suffix(path) in _TABLES
+    column = list(tables.read_column(path, text, intents, layout)) if tabular else []
+    yield from column or lines.read_plain(path, text, intents)
+
+
+def _kind(path: Path, text: str) -> str | None:
+    """None is a table, or plain lines."""
+    head = text[: _HEAD + len(text) - len(text.lstrip())].lstrip()
+    named_json = _suffix(path) in (".json", ".jsonl") and head.startswith(("{", "["))
+    if named_json or re.match(r'\{\s*"|\[\s*[\[{]\s*"', head):
+        return "JSON"
+    if _suffix(path) in _YAML or re.search(r"(?m)^nlu:\s*$", head):
+        return "YAML"
+    if _suffix(path) not in _TABLES and lines.FASTTEXT_LABEL.search(head):
+        return "fastText"
+    return None
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in _YAML and path.is_file())
+    return sorted(
+        path for path in found if not any(p.startswith(".") for p in path.relative_to(folder).parts)
+    )

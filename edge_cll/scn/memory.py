@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import TypeVar
 
 import numpy as np
 
+from edge_cll import traces
 from edge_cll.arrays import Array
 from edge_cll.errors import InputError
 from edge_cll.scn.retrospection import fair_shares, k_means, most_central, select
@@ -15,18 +18,24 @@ from edge_cll.state import Centroid, Encoded
 Row = TypeVar("Row")
 
 
+def least_memory(intents: int, rejections: bool, memory: int) -> int:
+    """A place for each intent, and for no intent if it has examples. Less is refused."""
+    needed = intents + rejections
+    if needed > memory:
+        raise InputError(
+            f"a memory of {memory:,} cannot keep an example of each of {intents:,} intents"
+            f"{' and of no intent' * rejections}; it takes --memory {needed} or more, given to "
+            "`edge-cll configure` or, for a new store, to `learn`"
+        )
+    return needed
+
+
 def retain(
     old: Sequence[Encoded], new: Sequence[Encoded], taught: Mapping[str, int], memory: int
 ) -> tuple[list[Encoded], list[Encoded], list[str]]:
     """Split examples into those that `memory` keeps and those that leave, with any warnings."""
     rows = [*old, *new]
-    needed = len(taught) + any(not row.example.intents for row in rows)
-    if needed > memory:
-        raise InputError(
-            f"a memory of {memory} cannot keep an example of each of {len(taught)} intents"
-            f"{' and of no intent' * (needed > len(taught))}; "
-            f"teach them to a new store with --memory {needed} or more"
-        )
+    needed = least_memory(len(taught), any(not row.example.intents for row in rows), memory)
     corrections = [row for row in rows if row.example.correction]
     room = min(memory // 2, memory - needed)
     lapsed = set(corrections[: max(0, len(corrections) - room)])
@@ -40,7 +49,7 @@ def retain(
     stored = [_ordinary(row) if row in lapsed else row for row in rows if row in kept]
     warning = (
         f"corrections may take {room} of the memory's {memory} places, so the oldest "
-        f"{len(lapsed)} became ordinary examples; a new store with a larger --memory keeps more"
+        f"{len(lapsed)} became ordinary; `edge-cll configure --memory {2 * memory}` keeps more"
     )
     return stored, [row for row in rows if row not in kept], [warning] if lapsed else []
 
@@ -52,7 +61,12 @@ def condense(
     budget: int,
 ) -> list[Centroid]:
     """Fold examples that leave memory into `budget` centroids, and at least one an intent."""
-    singles = [Centroid(row.vector, 1, dict.fromkeys(row.example.intents, 1)) for row in leaving]
+    singles = [
+        Centroid(
+            row.vector, 1, dict.fromkeys(row.example.intents, 1), traces.trace(row.example.text)
+        )
+        for row in leaving
+    ]
     groups = by_intent(((row, row.counts) for row in [*centroids, *singles]), taught)
     needs = {name: len(group) for name, group in groups.items()}
     shares = fair_shares(needs, max(budget, len(groups)))
@@ -87,12 +101,16 @@ def _merge(group: list[Centroid], share: int) -> list[Centroid]:
     weights = np.array([centroid.weight for centroid in group])
     merged = []
     for rows in k_means(vectors, weights, share):
+        if len(rows) == 1:
+            merged.append(group[rows[0]])
+            continue
         counts: dict[str, int] = defaultdict(int)
         for row in rows:
             for name, count in group[row].counts.items():
                 counts[name] += count
         mean = np.average(vectors[rows], axis=0, weights=weights[rows]).astype(np.float32)
-        merged.append(Centroid(mean, int(weights[rows].sum()), dict(counts)))
+        trace = reduce(or_, (group[row].trace for row in rows))
+        merged.append(Centroid(mean, int(weights[rows].sum()), dict(counts), trace))
     return merged
 
 

@@ -15,9 +15,9 @@ from edge_cll.dckpn.episodes import Episode, Mix
 from edge_cll.dckpn.evidence import weigh
 from edge_cll.dckpn.readout import Readout
 from edge_cll.errors import InputError
-from edge_cll.founding import Foundation
+from edge_cll.learning.founding import Foundation
+from edge_cll.learning.teaching import teach
 from edge_cll.state import Encoded, Ids, Knowledge
-from edge_cll.teaching import teach
 
 MIX = Mix(
     shots=(1, 1, 2, 3, 5, 5, 5, 10, 20),

@@ -1,6 +1,7 @@
-"""From utterances to answers. It touches no store."""
+"""From utterances to answers."""
 
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from edge_cll.arrays import Array
 from edge_cll.dckpn.clauses import read_queries
 from edge_cll.dckpn.decision import Decision, decide
-from edge_cll.dckpn.readout import Readout
+from edge_cll.dckpn.readout import Readout, threshold_of
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
 from edge_cll.examples import quoted
@@ -34,7 +35,7 @@ def answer(
     decisions = [Decision(np.zeros(len(names)), allowed, 0)] * len(texts)
     if len(allowed):
         readout = Readout.from_arrays(knowledge.readout)
-        least = float(readout.threshold if threshold is None else threshold)
+        least = threshold_of(base, knowledge) if threshold is None else threshold
         # One query at a time: a product of matrices would round differently for each size of batch.
         sentences = [each.ids for each in tokens]
         for row, query in read_queries(encoder, sentences, base.separators, readout.spared):
@@ -63,10 +64,16 @@ def neighbours(encoder: Encoder, knowledge: Knowledge, text: str) -> list[Neighb
     return sorted(found, key=lambda neighbour: -neighbour.similarity)[:NEIGHBOURS]
 
 
+def check_known(known: Collection[str], names: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            close = get_close_matches(name, known, 1, 0.75)
+            hint = f"did you mean {quoted(close[0])}?" if close else "`edge-cll intents` lists them"
+            raise InputError(f"there is no intent {quoted(name)}; {hint}")
+
+
 def _columns(names: list[str], only: Collection[str] | None) -> Array:
     if only is None:
         return np.arange(len(names))
-    for name in only:
-        if name not in names:
-            raise InputError(f"there is no intent {quoted(name)}; `edge-cll intents` lists them")
+    check_known(names, only)
     return np.flatnonzero([name in only for name in names])

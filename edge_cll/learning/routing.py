@@ -28,6 +28,7 @@ class Wishes:
     device: str = "auto"
     depth: str = "auto"
     minutes: float = DEFAULT_MINUTES
+    replace: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in (("method", METHODS), ("device", DEVICES), ("depth", DEPTHS)):

@@ -1,6 +1,6 @@
 """A lesson by SCN: train, check the result, and move all anchors to the new features."""
 
-import uuid
+import os
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,16 +12,17 @@ from edge_cll.arrays import Array
 from edge_cll.dckpn.anchors import token_bag
 from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
-from edge_cll.labelling import merge
+from edge_cll.learning.changes import Lesson, Refit
+from edge_cll.learning.labelling import merge
+from edge_cll.learning.routing import Route
+from edge_cll.learning.teaching import remember, solved, teach
 from edge_cll.network.tuning import Trainable, Tuning
-from edge_cll.routing import Route
 from edge_cll.scn import update as scn
 from edge_cll.scn.adapter import Adapter
 from edge_cll.scn.drift import Drift, fit_drift
 from edge_cll.scn.settings import DEFAULT, Settings
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Base, Encoded, Ids, Knowledge
-from edge_cll.teaching import Lesson, Refit, remember, solved, teach
 
 Report = Callable[[str], None]
 REPORT_SECONDS = 5
@@ -42,20 +43,26 @@ class Update:
 
     def teach(self, base: Base, knowledge: Knowledge, batch: Sequence[Encoded]) -> Lesson:
         """All three are in the old features. Only what is kept as text is encoded again."""
-        base = replace(base, tuning=uuid.uuid4().hex, background=self.encoded(base.background))
-        carried = Knowledge(
-            knowledge.taught,
-            tuple(map(self._moved, knowledge.stored)),
-            self.drift.centroids(knowledge.centroids),
-            self.encoded(knowledge.names),
+        base = replace(
+            base,
+            tuning=os.urandom(16).hex(),
+            updates=base.updates + 1,
+            background=self.encoded(base.background),
+        )
+        carried = replace(
+            knowledge,
+            stored=tuple(map(self._moved, knowledge.stored)),
+            centroids=self.drift.centroids(knowledge.centroids),
+            names=self.encoded(knowledge.names),
         )
         lesson = remember(self.encoder, base, carried, list(map(self._moved, batch)))
         exact = replace(lesson.knowledge, stored=self.encoded(lesson.knowledge.stored))
-        return Lesson(
-            solved(self.encoder, base, exact),
-            replace(lesson.learned, method="scn", depth=self.route.depth),
-            lesson.warnings,
-            Refit(base, self.encoder, self.tuning),
+        return replace(
+            lesson,
+            knowledge=solved(self.encoder, base, exact),
+            learned=replace(lesson.learned, method="scn", depth=self.route.depth),
+            base=base,
+            refit=Refit(self.encoder, self.tuning),
         )
 
     def encoded(self, rows: Collection[Encoded]) -> tuple[Encoded, ...]:

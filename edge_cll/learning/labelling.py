@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from edge_cll.examples import Example, quoted
+from edge_cll.examples import Example, label, listed, quoted
 from edge_cll.results import Learned
 from edge_cll.state import Encoded, Knowledge
 
@@ -47,7 +47,7 @@ def merge(knowledge: Knowledge, batch: Sequence[Encoded]) -> Merged:
     if len(conflicts) > SHOWN_CONFLICTS:
         warnings.append(f"{len(conflicts) - SHOWN_CONFLICTS} more examples had conflicting intents")
     if emptied := [name for name, count in taught.items() if not count]:
-        warnings.append(f"removed, having no examples left: {', '.join(emptied)}")
+        warnings.append(f"removed, having no examples left: {listed(emptied)}")
     learned = Learned(len(new) - changed, changed, len(batch) - len(new))
     return Merged(list(old.values()), new, dict(+taught), learned, warnings)
 
@@ -70,4 +70,4 @@ def _settle(before: Encoded | None, row: Encoded, conflicts: list[str]) -> Encod
 
 
 def _label(example: Example) -> str:
-    return " + ".join(example.intents) or "no intent"
+    return label(example.intents, "no intent")

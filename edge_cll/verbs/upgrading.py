@@ -8,14 +8,15 @@ from pathlib import Path
 
 from edge_cll.errors import InputError
 from edge_cll.examples import quoted
-from edge_cll.founding import Foundation, foundation
-from edge_cll.labelling import merge
+from edge_cll.learning.changes import Change, Refit
+from edge_cll.learning.founding import Foundation, foundation
+from edge_cll.learning.labelling import merge
+from edge_cll.learning.teaching import encode_examples, encode_names, solved
 from edge_cll.network.folder import DEFAULT
 from edge_cll.replica import Replica
 from edge_cll.results import Upgraded
 from edge_cll.scn.drift import fit_drift
 from edge_cll.state import Base, Knowledge
-from edge_cll.teaching import Lesson, Refit, encode_examples, encode_names, solved
 
 
 def move_store(
@@ -52,8 +53,8 @@ def _free_name(store: Path) -> Path:
     return next(path for path in map(store.with_name, names) if not path.exists())
 
 
-def _upgraded(base: Base, knowledge: Knowledge, parts: Foundation) -> Lesson:
-    """The lesson's warnings say what is not carried over whole."""
+def _upgraded(base: Base, knowledge: Knowledge, parts: Foundation) -> Change:
+    """The change's warnings say what is not carried over whole."""
     encoder = parts.encoder
     for row in knowledge.stored:
         if not encoder.tokenize(row.example.text).known:
@@ -86,6 +87,14 @@ def _upgraded(base: Base, knowledge: Knowledge, parts: Foundation) -> Lesson:
             "store is more exact"
         )
     moved = Knowledge(dict(+taught), tuple(kept), centroids, tuple(encode_names(encoder, +taught)))
-    new_base = replace(parts.base, memory=base.memory)
-    result = solved(encoder, new_base, moved) if kept else moved
-    return Lesson(result, merged.learned, losses, Refit(new_base, encoder, weights=parts.weights))
+    moved = replace(
+        moved, imports={k: n for k, n in knowledge.imports.items() if taught[n] or not n}
+    )
+    new_base = replace(parts.base, memory=base.memory, threshold=base.threshold)
+    return Change(
+        knowledge=solved(encoder, new_base, moved),
+        warnings=losses,
+        base=new_base,
+        refit=Refit(encoder, weights=parts.weights),
+        final=True,
+    )

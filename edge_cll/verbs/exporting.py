@@ -1,15 +1,15 @@
 """A store into a folder for apps."""
 
-import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
 from edge_cll.bundle import folder
 from edge_cll.bundle.model import PRECISIONS
 from edge_cll.bundle.writing import write_bundle
-from edge_cll.errors import EdgeCllWarning, ExportError, InputError
+from edge_cll.errors import ExportError, InputError, warn
 from edge_cll.replica import Replica
 from edge_cll.results import Exported
+from edge_cll.store import Store
 
 _FORMATS = {"bundle": tuple(PRECISIONS), "optimum": ("float",)}
 
@@ -26,7 +26,7 @@ def export(replica: Replica, target: Path, format: str, precision: str | None) -
         raise ExportError(
             'this format needs Optimum: in the edge-cll folder, run pip install ".[optimum]"'
         )
-    snapshot, weights = replica.running()
+    snapshot, weights = replica.read(Store.read_weights)
     if not snapshot.knowledge.taught:
         raise ExportError("the store knows no intent yet; teach one, and then export it")
     with folder.replacing(target) as staging:
@@ -37,11 +37,9 @@ def export(replica: Replica, target: Path, format: str, precision: str | None) -
         else:
             manifest, checked = write_bundle(staging, snapshot, weights, precision or "int8")
         if format == "bundle" and manifest["wordpiece"] is None:
-            warnings.warn(
+            warn(
                 "this encoder's tokeniser is not BERT's, so the JavaScript and Java clients cannot "
-                "read the bundle; run its tokenizer.json with Hugging Face's tokenizers",
-                EdgeCllWarning,
-                stacklevel=3,
+                "read the bundle; run its tokenizer.json with Hugging Face's tokenizers"
             )
         folder.write_manifest(staging, manifest)
         size = folder.size(staging)

@@ -8,13 +8,12 @@ from edge_cll.dckpn.clauses import find_separators
 from edge_cll.encoder import Encoder
 from edge_cll.errors import EncoderError
 from edge_cll.examples import Example
+from edge_cll.learning.teaching import encode_examples
 from edge_cll.network import folder
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base
-from edge_cll.teaching import encode_examples
 
 DEFAULT_MEMORY = 500
-MAX_MEMORY = 1_000_000
 
 
 @dataclass(frozen=True)

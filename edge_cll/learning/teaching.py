@@ -1,7 +1,9 @@
-"""One lesson, from encoded examples to the knowledge that results. It touches no store."""
+"""One lesson, from encoded examples to the knowledge that results."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+import numpy as np
 
 from edge_cll.dckpn.anchors import centroid_budget, gather
 from edge_cll.dckpn.augmentation import name_words
@@ -10,32 +12,10 @@ from edge_cll.dckpn.settings import DEFAULT, Settings
 from edge_cll.encoder import Encoder, Progress
 from edge_cll.errors import InputError
 from edge_cll.examples import Example, located, quoted
-from edge_cll.labelling import merge
-from edge_cll.network.tuning import Tuning
-from edge_cll.network.weights import EncoderWeights
-from edge_cll.results import Learned
-from edge_cll.scn.memory import condense, retain
+from edge_cll.learning.changes import Lesson
+from edge_cll.learning.labelling import merge
+from edge_cll.scn.memory import condense, least_memory, retain
 from edge_cll.state import Base, Encoded, Knowledge
-
-
-@dataclass(frozen=True)
-class Refit:
-    """A store's next encoder: new base `weights`, or a `tuning` of those that it has."""
-
-    base: Base
-    encoder: Encoder
-    tuning: Tuning = field(default_factory=Tuning)
-    weights: EncoderWeights | None = None
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """`knowledge` is the very object that went in, if the examples changed nothing."""
-
-    knowledge: Knowledge
-    learned: Learned
-    warnings: list[str]
-    refit: Refit | None = None
 
 
 def encode_examples(
@@ -78,20 +58,49 @@ def remember(
     """The memory and the centroids with `batch` in them. The read-out is left to `solved`."""
     merged = merge(knowledge, batch)
     if not merged.new:
-        return Lesson(knowledge, merged.learned, merged.warnings)
+        return Lesson(knowledge=knowledge, learned=merged.learned, warnings=merged.warnings)
     taught = merged.taught
-    stored, leaving, warnings = retain(merged.old, merged.new, taught, base.memory)
     names = [row for row in knowledge.names if row.example.intents[0] in taught]
     names += encode_names(encoder, (name for name in taught if name not in knowledge.taught))
-    result = Knowledge(taught, tuple(stored), names=tuple(names))
+    named = replace(knowledge, taught=taught, names=tuple(names))
+    result, warnings = fitted(base, named, merged.old, merged.new, settings)
+    warnings = merged.warnings + warnings + _cut(encoder, merged.new)
+    return Lesson(knowledge=result, learned=merged.learned, warnings=warnings)
+
+
+def fitted(
+    base: Base,
+    knowledge: Knowledge,
+    old: Sequence[Encoded],
+    new: Sequence[Encoded],
+    settings: Settings = DEFAULT,
+) -> tuple[Knowledge, list[str]]:
+    """`knowledge` with these examples in place of its stored ones, and within its budgets."""
+    stored, leaving, warnings = retain(old, new, knowledge.taught, base.memory)
+    result = replace(knowledge, stored=tuple(stored), readout={})
     room = centroid_budget(result, base.memory, settings)
-    result = replace(result, centroids=tuple(condense(knowledge.centroids, leaving, taught, room)))
-    return Lesson(result, merged.learned, merged.warnings + warnings + _cut(encoder, merged.new))
+    centroids = condense(knowledge.centroids, leaving, knowledge.taught, room)
+    return replace(result, centroids=tuple(centroids)), warnings
+
+
+def check_room(
+    encoder: Encoder, base: Base, knowledge: Knowledge, examples: Sequence[Example]
+) -> None:
+    """Refuse more intents than the memory can hold, before any example is encoded."""
+    if len({*knowledge.taught, *(name for row in examples for name in row.intents)}) > base.memory:
+        # Relabelling may empty some.
+        blank = np.empty(0)
+        rows = [Encoded(row, encoder.tokenize(row.text).ids, blank) for row in examples]
+        merged = merge(knowledge, rows)
+        rejections = any(not row.example.intents for row in (*merged.old, *merged.new))
+        least_memory(len(merged.taught), rejections, base.memory)
 
 
 def solved(
     encoder: Encoder, base: Base, knowledge: Knowledge, settings: Settings = DEFAULT
 ) -> Knowledge:
+    if not knowledge.stored:
+        return Knowledge()
     support = gather(knowledge, base.background, settings, encoder.encode)
     spared = encoder.word_marks(row.ids for row in (*knowledge.stored, *knowledge.names))
     readout = replace(solve(knowledge, support, settings), spared=spared)

@@ -1,0 +1,53 @@
+"""Checks on what a program passes to a `Learner`."""
+
+import os
+from math import inf
+from numbers import Integral, Real
+from typing import Any, cast
+
+from edge_cll.errors import InputError
+from edge_cll.examples import Example, make_example
+from edge_cll.paths import PathLike, as_path
+
+MAX_MEMORY = 1_000_000
+
+
+def as_memory(memory: int | None) -> int | None:
+    if memory is not None and not _is_number(memory, Integral, 1, MAX_MEMORY):
+        raise InputError(f"memory must be a whole number from 1 to {MAX_MEMORY:,}, not {memory!r}")
+    return None if memory is None else int(memory)
+
+
+def as_threshold(threshold: float | None) -> float | None:
+    if threshold is not None and not _is_number(threshold, Real, 0, 1):
+        raise InputError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
+    return None if threshold is None else float(threshold)
+
+
+def as_minutes(minutes: float) -> float:
+    if not _is_number(minutes, Real, 0, inf) or not minutes:
+        raise InputError(f"minutes must be a number above 0, not {minutes!r}")
+    return float(minutes)
+
+
+def as_encoder(encoder: PathLike | None) -> str | None:
+    if encoder is None:
+        return None
+    as_path(encoder)
+    return os.fspath(encoder)
+
+
+def as_example(row: Any) -> Example:
+    if isinstance(row, Example):
+        return make_example(row.text, row.intents, row.correction, row.origin)
+    if not isinstance(row, tuple | list) or len(row) != 2:
+        raise InputError(f"each row must be a (text, intent) pair, not {repr(row)[:60]}")
+    return make_example(*row)
+
+
+def _is_number(value: Any, kind: type, least: float, most: float) -> bool:
+    return (
+        isinstance(value, kind)
+        and not isinstance(value, bool)
+        and least <= cast(Any, value) <= most
+    )

@@ -1,0 +1,108 @@
+"""`edge-cll forget`, `rename`, `undo` and `configure`"""
+
+import click
+
+from edge_cll.arguments import MAX_MEMORY
+from edge_cll.cli.options import (
+    complete_intent,
+    intent_option,
+    json_option,
+    store_option,
+    threshold_option,
+    yes_option,
+)
+from edge_cll.cli.shell import agreed, show
+from edge_cll.examples import counted, listed
+from edge_cll.learner import Learner
+
+
+@click.command()
+@click.argument("texts", metavar="[TEXT]...", nargs=-1)
+@intent_option("--intent", "names", "A whole intent, with all its examples. Repeats.")
+@click.option("--purge", is_flag=True, help="Also drop all that SCN trained into the encoder.")
+@yes_option
+@store_option
+@json_option
+def forget(
+    texts: tuple[str, ...],
+    names: tuple[str, ...],
+    purge: bool,
+    yes: bool,
+    store: str,
+    as_json: bool,
+) -> None:
+    """Remove examples or an intent for good. It empties the undo history.
+
+    \b
+    edge-cll forget "call my therapist"
+    edge-cll forget --intent coffee --purge
+    """
+    if texts and names:
+        raise click.UsageError("Give sentences, or --intent for a whole intent, not both.")
+    if not (texts or names or purge):
+        raise click.UsageError("Give sentences to forget, or --intent NAME.")
+    with Learner(store, create=False) as learner:
+        done = learner.forget(
+            texts,
+            intent=names,
+            purge=purge,
+            confirm=lambda costs: agreed(costs, "Purge, with no way back?", yes, False),
+        )
+    summary = [f"Forgot {counted(done.examples, 'example')}."] * bool(texts or names)
+    summary += [f"Removed {listed(done.intents)}."] * bool(done.intents)
+    summary += ["Dropped SCN's training." if done.purged else "SCN has trained nothing."] * purge
+    show(done, " ".join(summary), as_json)
+
+
+@click.command()
+@click.argument("old", shell_complete=complete_intent)
+@click.argument("new", shell_complete=complete_intent)
+@click.option("--merge", is_flag=True, help="Join OLD to NEW, if that exists.")
+@store_option
+@json_option
+def rename(old: str, new: str, merge: bool, store: str, as_json: bool) -> None:
+    """Give an intent another name.
+
+    \b
+    edge-cll rename lamp_on lights_on --merge
+    """
+    with Learner(store, create=False) as learner:
+        learner.rename(old, new, merge=merge)
+    show({"old": old, "new": new}, f"{old} is now {new}.", as_json)
+
+
+@click.command()
+@store_option
+@json_option
+def undo(store: str, as_json: bool) -> None:
+    """Take back the last learn, correction or rename. Repeat it to go further back.
+
+    \b
+    edge-cll undo
+    """
+    with Learner(store, create=False) as learner:
+        action = learner.undo()
+    show({"undone": action}, f"Took back {action}.", as_json)
+
+
+@click.command()
+@threshold_option("The least score of a chosen intent, for `predict`, `evaluate` and `export`.")
+@click.option(
+    "--memory",
+    type=click.IntRange(1, MAX_MEMORY),
+    metavar="N",
+    help="How many examples the store keeps as text. Lowering it cannot be undone.",
+)
+@store_option
+@json_option
+def configure(threshold: float | None, memory: int | None, store: str, as_json: bool) -> None:
+    """Set or show the store's threshold and the size of its memory.
+
+    \b
+    edge-cll configure --threshold 0.6
+    edge-cll configure --memory 2000
+    """
+    with Learner(store, create=False) as learner:
+        now = learner.configure(threshold=threshold, memory=memory)
+    summary = f"The threshold is {now.threshold:g}, and the memory holds {now.memory:,} examples."
+    show(now, summary, as_json)

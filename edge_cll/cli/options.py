@@ -1,0 +1,82 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from edge_cll.errors import EdgeCllError
+from edge_cll.paths import as_path
+from edge_cll.store import Store
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _default_store() -> str:
+    return str(Path(click.get_app_dir("edge-cll")) / "store.db")
+
+
+def complete_intent(context: click.Context, _: object, typed: str) -> list[str]:
+    """The store's intents for the shell, without loading its encoder."""
+    with suppress(EdgeCllError):
+        path = as_path(context.params.get("store") or _default_store()).absolute()
+        with closing(Store(path)) as store, store.transaction():
+            names = store.read_taught() if store.format() else ()
+            return sorted(name for name in names if name.startswith(typed))
+    return []
+
+
+def intent_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        flag, name, metavar="NAME", multiple=True, shell_complete=complete_intent, help=help
+    )
+
+
+def threshold_option(help: str) -> Callable[[Command], Command]:
+    return click.option("--threshold", type=click.FloatRange(0, 1), metavar="SCORE", help=help)
+
+
+def layout_options(command: Command) -> Command:
+    """The fields of a `Layout`."""
+    for flag, metavar, help in (
+        ("--separator", "TEXT", "What parts several intents in one label, such as + or #."),
+        ("--none-label", "LABEL", "The label of rows that are no intent (out of scope)."),
+        ("--intent-column", "NAME_OR_NUMBER", "The intents' column or key, if it is unusual."),
+        ("--text-column", "NAME_OR_NUMBER", "The sentences' column or key, if it is unusual."),
+    ):
+        command = click.option(flag, metavar=metavar, help=help)(command)
+    return encoding_option(command)
+
+
+# A path that the shell completes, and that the product checks itself.
+PATH = click.Path(readable=False)
+store_option = click.option(
+    "--store",
+    metavar="PATH",
+    type=PATH,
+    envvar="EDGE_CLL_STORE",
+    show_envvar=True,
+    default=_default_store,
+    help="The store's file; by default store.db in your application folder.",
+)
+yes_option = click.option(
+    "--yes", is_flag=True, help="On a terminal, do not ask before losing anything."
+)
+# Every command takes --store, so that one wrapper script serves them all.
+unused_store_option = click.option("--store", hidden=True, expose_value=False)
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"]),
+    default="auto",
+    show_default=True,
+    help="`auto` takes a working CUDA GPU, and otherwise the CPU.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32), default=0, metavar="N", help="Fixes the data's order."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+encoding_option = click.option(
+    "--encoding", default="utf-8", metavar="NAME", show_default=True, help="The files' encoding."
+)

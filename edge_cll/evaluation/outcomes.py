@@ -1,0 +1,66 @@
+"""Ask a learner labelled sentences, or its own examples in turn."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from edge_cll.encoder import Encoder, Progress
+from edge_cll.examples import Example
+from edge_cll.learning.answering import answer
+from edge_cll.learning.teaching import solved
+from edge_cll.results import Ranked
+from edge_cll.state import Base, Knowledge
+
+FOLDS = 5
+# Each answer ranks every intent, so only this many are held at once.
+_CHUNK = 200
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`candidates` would be chosen at a threshold of 0. `best` leads the ranking."""
+
+    example: Example
+    candidates: list[Ranked]
+    best: Ranked
+
+    def chosen(self, threshold: float) -> list[str]:
+        return [name for name, score in self.candidates if score >= threshold]
+
+    def is_right(self, threshold: float) -> bool:
+        return {*self.chosen(threshold)} == {*self.example.intents}
+
+
+def ask(
+    encoder: Encoder, base: Base, knowledge: Knowledge, examples: Sequence[Example]
+) -> Iterator[Outcome]:
+    for start in range(0, len(examples), _CHUNK):
+        chunk = examples[start : start + _CHUNK]
+        answers = answer(encoder, base, knowledge, [row.text for row in chunk], 0, None)
+        for example, given in zip(chunk, answers, strict=True):
+            yield Outcome(example, given.ranking[: len(given.intents)], given.ranking[0])
+
+
+def cross_validate(encoder: Encoder, base: Base, knowledge: Knowledge) -> Iterator[Outcome]:
+    """Each fold is asked of the rest, with the names and the centroids. Intents spread evenly."""
+    rows = random.Random(0).sample(knowledge.stored, len(knowledge.stored))
+    rows.sort(key=lambda row: sorted(row.example.intents))
+    for fold in range(min(FOLDS, len(rows))):
+        held = dict.fromkeys(rows[fold::FOLDS])
+        counts = Counter(name for row in held for name in row.example.intents)
+        rest = replace(
+            knowledge,
+            taught={name: max(1, count - counts[name]) for name, count in knowledge.taught.items()},
+            stored=tuple(row for row in knowledge.stored if row not in held),
+        )
+        yield from ask(encoder, base, solved(encoder, base, rest), [row.example for row in held])
+
+
+def collect(outcomes: Iterator[Outcome], total: int, progress: Progress | None) -> list[Outcome]:
+    found = []
+    for outcome in outcomes:
+        found.append(outcome)
+        if progress:
+            progress(len(found), total)
+    return found

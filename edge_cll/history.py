@@ -1,0 +1,105 @@
+"""A step of the undo history: the state before a change, told by way of the state after it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from edge_cll import traces
+from edge_cll.arrays import Array
+from edge_cll.examples import Example
+from edge_cll.state import Base, Centroid, Encoded, Ids, Knowledge
+
+# Older steps go past this many, at a second large one, or once they hold more examples than the
+# memory does.
+MOST_STEPS, LARGE_BYTES = 20, 128_000
+
+Row = TypeVar("Row", Encoded, Centroid)
+
+
+@dataclass(frozen=True)
+class Step:
+    """In `record`, a row that the change kept is its place afterwards, and any other is in full.
+
+    `arrays` hold the vectors and traces of such centroids, and `sentences` counts such examples.
+    Sentences are encoded again when they come back.
+    """
+
+    action: str
+    record: dict[str, Any]
+    arrays: Mapping[str, Array]
+    sentences: int
+
+    @property
+    def trained(self) -> bool:
+        """Whether the change was an SCN update, whose `difference` goes back with it."""
+        return "tuning" in self.record
+
+
+def step_back(action: str, base: Base, before: Knowledge, new_base: Base, after: Knowledge) -> Step:
+    def told(rows: Sequence[Row], later: Sequence[Row]) -> list[Any]:
+        places = {row: place for place, row in enumerate(later)}
+        return [places[row] if row in places else _fields(row) for row in rows]
+
+    record: dict[str, Any] = {
+        "taught": list(before.taught.items()),
+        "stored": told(before.stored, after.stored),
+        "names": told(before.names, after.names),
+        "centroids": told(before.centroids, after.centroids),
+    }
+    if before.imports != after.imports:
+        record["imports"] = dict(before.imports)
+    if not base.encodes_as(new_base):
+        record |= {"tuning": base.tuning, "updates": base.updates}
+    kept = set(after.centroids)
+    lost = [row for row in before.centroids if row not in kept]
+    arrays = {
+        "vectors": np.array([row.vector for row in lost], np.float16),
+        "traces": traces.packed([row.trace for row in lost]),
+    }
+    return Step(action, record, arrays, sum(isinstance(row, list) for row in record["stored"]))
+
+
+def outdated(sizes: Sequence[int], sentences: Sequence[int], memory: int) -> int:
+    """The place of the first step that has to go, of steps that run from the latest."""
+    large = np.cumsum(np.array(sizes) > LARGE_BYTES)
+    return min(MOST_STEPS, max(1, int(((large < 2) & (np.cumsum(sentences) <= memory)).sum())))
+
+
+def restored(
+    step: Step, base: Base, after: Knowledge, encode: Callable[[Sequence[Ids]], Array]
+) -> tuple[Base, Knowledge]:
+    """The state before `step`, with its read-out still to solve. `encode` is that state's."""
+    record = step.record
+    lost = zip(step.arrays["vectors"], traces.unpacked(step.arrays["traces"]), strict=True)
+
+    def sentence(text: str, intents: list[str], correction: bool, ids: list[int]) -> Encoded:
+        return Encoded(Example(text, tuple(intents), correction), tuple(ids), encode([(*ids,)])[0])
+
+    def centroid(weight: int, counts: Mapping[str, int]) -> Centroid:
+        vector, trace = next(lost)
+        return Centroid(vector, weight, counts, trace)
+
+    def rows(name: str, later: Sequence[Row], make: Any = sentence) -> tuple[Row, ...]:
+        return tuple(later[row] if isinstance(row, int) else make(*row) for row in record[name])
+
+    before = Knowledge(
+        taught=dict(record["taught"]),
+        stored=rows("stored", after.stored),
+        names=rows("names", after.names),
+        centroids=rows("centroids", after.centroids, centroid),
+        imports=record.get("imports", after.imports),
+    )
+    if step.trained:
+        background = tuple(sentence(*_fields(row)) for row in base.background)
+        base = replace(
+            base, tuning=record["tuning"], updates=record["updates"], background=background
+        )
+    return base, before
+
+
+def _fields(row: Encoded | Centroid) -> list[Any]:
+    if isinstance(row, Centroid):
+        return [row.weight, dict(row.counts)]
+    return [row.example.text, row.example.intents, row.example.correction, row.ids]

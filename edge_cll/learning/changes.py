@@ -1,0 +1,39 @@
+"""What a verb makes of a learner's state, for the store to save."""
+
+from dataclasses import dataclass, field
+
+from edge_cll.encoder import Encoder
+from edge_cll.network.tuning import Tuning
+from edge_cll.network.weights import EncoderWeights
+from edge_cll.results import Learned
+from edge_cll.state import Base, Knowledge
+
+
+@dataclass(frozen=True)
+class Refit:
+    """A store's next encoder: new base `weights`, or a `tuning` of those that it has."""
+
+    encoder: Encoder
+    tuning: Tuning = field(default_factory=Tuning)
+    weights: EncoderWeights | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """`knowledge` is the very object that went in if it stays, and `base` is None if that does.
+
+    With an `action`, which describes it, the change can be undone. One that is `final` empties
+    the undo history, and leaves no removed text in the file.
+    """
+
+    knowledge: Knowledge
+    warnings: list[str] = field(default_factory=list)
+    base: Base | None = None
+    refit: Refit | None = None
+    action: str | None = None
+    final: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson(Change):
+    learned: Learned

@@ -1,0 +1,132 @@
+"""Which of a file's rows are news to a learner, and what `--replace` takes out to match it.
+
+Most rows of a large file have left memory, so the store knows each intent's rows by a digest.
+"""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from edge_cll import traces
+from edge_cll.encoder import Encoder
+from edge_cll.examples import Example
+from edge_cll.learning.removing import NONE, centroid_owners, centroids_of, owners, without
+from edge_cll.state import Centroid, Knowledge
+
+# The store keeps this many digests, or twice as many as it has intents.
+MOST_DIGESTS = 1000
+
+
+@dataclass(frozen=True)
+class Import:
+    """`rows` are the places of the examples to teach to `knowledge`, which has lost `removed`.
+
+    `again` counts those that it knew before, but only in the centroids that it has lost.
+    """
+
+    knowledge: Knowledge
+    rows: list[int]
+    digests: dict[str, str] = field(default_factory=dict)
+    removed: int = 0
+    again: int = 0
+
+    def noted(self, taught: Knowledge) -> Knowledge:
+        """What came of the lesson, with the files' digests in it."""
+        names = {*taught.taught, NONE}
+        known = [pair for pair in {**taught.imports, **self.digests}.items() if pair[1] in names]
+        return replace(taught, imports=dict(known[-max(MOST_DIGESTS, 2 * len(names)) :]))
+
+
+def plan_import(
+    encoder: Encoder, knowledge: Knowledge, examples: Sequence[Example], replacing: bool
+) -> Import:
+    groups: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    for example in examples:
+        for name in owners(example.intents) if example.origin else ():
+            groups[example.origin.file if example.origin else "", name].append(example)
+    digests = {group: _digest(group[1], rows) for group, rows in groups.items()}
+    by_digest = {digest: name for (_, name), digest in digests.items()}
+    if replacing:
+        return _replacement(encoder, knowledge, examples, by_digest)
+    departed = _Departed(knowledge.centroids)
+    stored = {traces.trace(row.example.text) for row in knowledge.stored if groups}
+
+    def is_news(example: Example) -> bool:
+        if example.origin is None:
+            return True
+        file = example.origin.file
+        if all(digests[file, name] in knowledge.imports for name in owners(example.intents)):
+            return False
+        return example.correction or example not in departed or traces.trace(example.text) in stored
+
+    rows = [place for place, example in enumerate(examples) if is_news(example)]
+    unseen = {key: name for key, name in by_digest.items() if key not in knowledge.imports}
+    return Import(knowledge, rows, unseen)
+
+
+def _replacement(
+    encoder: Encoder, knowledge: Knowledge, examples: Sequence[Example], digests: dict[str, str]
+) -> Import:
+    ids = [encoder.tokenize(example.text).ids for example in examples]
+    wanted = dict(zip(ids, examples, strict=True))
+    stored = {row.ids for row in knowledge.stored}
+    named = {name for example in examples for name in owners(example.intents)}
+    absent = [example for key, example in wanted.items() if key not in stored]
+
+    # An intent's centroids stay only if they came from these very rows, and from no others.
+    surplus = Counter(name for example in absent for name in owners(example.intents))
+    for centroid in knowledge.centroids:
+        surplus.subtract(centroid.counts or {NONE: centroid.weight})
+    differing = {name for _, name in digests.items() ^ knowledge.imports.items()}
+    stale = {name for name in named if surplus[name] or name in differing}
+    lost = centroids_of(knowledge, stale)
+    while sharing := (named - stale) & set().union(*map(centroid_owners, lost)):
+        stale |= sharing
+        lost = centroids_of(knowledge, stale)
+
+    dropped = {
+        row
+        for row in knowledge.stored
+        if row.ids not in wanted
+        and not row.example.correction
+        and not named.isdisjoint(owners(row.example.intents))
+    }
+    rest = without(knowledge, dropped, lost)
+    if rest is not knowledge:
+        rest = replace(rest, imports={k: n for k, n in rest.imports.items() if n not in named})
+    rows = [
+        place
+        for place, key in enumerate(ids)
+        if key in stored or not stale.isdisjoint(owners(wanted[key].intents))
+    ]
+    departed = _Departed(list(lost))
+    again = sum(example in departed for example in absent)
+    removed = len(dropped) + sum(row.weight for row in lost) - again
+    return Import(rest, rows, digests, max(0, removed), again)
+
+
+class _Departed:
+    """The examples that are surely in these centroids, under each of their intents."""
+
+    def __init__(self, centroids: Sequence[Centroid]) -> None:
+        self._traces: dict[str, list[int]] = defaultdict(list)
+        for centroid in centroids:
+            for name in centroid_owners(centroid):
+                self._traces[name].append(centroid.trace)
+
+    def __contains__(self, example: Example) -> bool:
+        mark = traces.trace(example.text) if self._traces else 0
+        return all(
+            any(traces.holds(whole, mark) for whole in self._traces.get(name, ()))
+            for name in owners(example.intents)
+        )
+
+
+def _digest(name: str, rows: Sequence[Example]) -> str:
+    """Spacing and the order of the rows do not count."""
+    plain = {
+        (" ".join(row.text.split()), *sorted(row.intents), str(row.correction)) for row in rows
+    }
+    return hashlib.blake2b(json.dumps([name, sorted(plain)]).encode(), digest_size=12).hexdigest()

@@ -1,0 +1,43 @@
+"""Which sentences went into a centroid: a Bloom filter of fixed size, as the bits of an integer.
+
+It holds no text, but it can confirm a guess of a whole sentence.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_cll.arrays import Array
+
+BITS, _HASHES = 1024, 8
+# With no more bits set than this, fewer than two sentences in a million match by chance.
+_SURE = 192
+# The trace of a centroid from before format 3, which may hold any sentence.
+ANY = 2**BITS - 1
+
+
+def trace(text: str) -> int:
+    """Like token ids it ignores case and spacing, but it outlives a change of encoder."""
+    words = " ".join(re.findall(r"\w+|\S", text.lower()))
+    digest = hashlib.blake2b(words.encode(), digest_size=2 * _HASHES).digest()
+    places = {int.from_bytes(digest[at : at + 2], "big") % BITS for at in range(0, len(digest), 2)}
+    return sum(1 << place for place in places)
+
+
+def may_hold(whole: int, one: int) -> bool:
+    return whole & one == one
+
+
+def holds(whole: int, one: int) -> bool:
+    return may_hold(whole, one) and whole.bit_count() <= _SURE
+
+
+def packed(traces: Sequence[int]) -> Array:
+    data = b"".join(each.to_bytes(BITS // 8, "little") for each in traces)
+    return np.frombuffer(data, np.uint8).reshape(-1, BITS // 8)
+
+
+def unpacked(bits: Array) -> list[int]:
+    return [int.from_bytes(row.tobytes(), "little") for row in bits]

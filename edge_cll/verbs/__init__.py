@@ -1,0 +1,1 @@
+"""What each verb of a `Learner` does to its store."""

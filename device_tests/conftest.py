@@ -22,6 +22,16 @@ NEEDS_GPU = pytest.mark.skipif(not has_torch() or bool(cuda_problem()), reason="
 DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="Run the seeded tests at full size.")
+
+
+@pytest.fixture
+def scale(request):
+    """Of two sizes, the one for this run."""
+    return lambda short, long: long if request.config.getoption("--long") else short
+
+
 def need(*programs):
     """.ci/run installs them all, so there a missing one is a failure."""
     for program in programs:

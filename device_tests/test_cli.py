@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import subprocess
 import sys
 
@@ -6,6 +8,7 @@ import click
 import pytest
 
 from device_tests.conftest import EXAMPLES
+from edge_cll.cli import main
 
 
 @pytest.fixture
@@ -130,7 +133,19 @@ def test_a_first_lesson_too_large_for_its_memory_leaves_no_file(cli, tiny, store
     assert "--memory 7" in result.stderr
 
 
-@pytest.mark.parametrize("arguments", [["predict", "hello"], ["intents"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["predict", "hello"],
+        ["intents"],
+        ["correct", "hi", "--none"],
+        ["forget", "hi"],
+        ["undo"],
+        ["rename", "a", "b"],
+        ["configure", "--memory", 9],
+        ["evaluate"],
+    ],
+)
 def test_only_learn_creates_a_store(cli, store, arguments):
     result = cli(*arguments)
     assert (result.exit_code, store.exists()) == (1, False)
@@ -142,3 +157,38 @@ def test_the_default_store_is_in_the_application_folder(cli, tiny, tmp_path, mon
     monkeypatch.setattr(click, "get_app_dir", lambda name: str(tmp_path / "apps" / name))
     cli("learn", "--encoder", tiny, "--intent", "a", "text")
     assert (tmp_path / "apps" / "edge-cll" / "store.db").is_file()
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_every_commands_help_has_examples_that_parse(cli, name):
+    lines = [line.split(" <")[0].split(" >")[0] for line in cli(name, "--help").stdout.splitlines()]
+    examples = [shlex.split(line)[2:] for line in lines if line.startswith(f"  edge-cll {name}")]
+    assert examples
+    for words in examples:
+        main.commands[name].make_context(name, words)
+
+
+@pytest.mark.parametrize("typed", ["rename", "forget --intent", "predict --store {} --only"])
+def test_the_shell_completes_intent_names(cli, taught, store, monkeypatch, typed):
+    words = f"edge-cll {typed.format(store)} li"
+    if "--store" in typed:
+        monkeypatch.setenv("EDGE_CLL_STORE", "elsewhere.db")
+    monkeypatch.setenv("_EDGE_CLL_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", words)
+    monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
+    assert cli().stdout.split() == ["plain,lights_off", "plain,lights_on"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_progress_bar_shows_on_a_terminal_only(cli, taught, tmp_path):
+    (tmp_path / "t.csv").write_text("text,intent\n" + "some words,weather\n" * 500)
+    assert cli("evaluate", tmp_path / "t.csv").stderr == ""
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "edge_cll", "evaluate", tmp_path / "t.csv"]
+    with subprocess.Popen(command, stderr=terminal, stdout=subprocess.DEVNULL):
+        os.close(terminal)
+        shown = b""
+        while b"100%" not in shown:
+            shown += os.read(screen, 4096)
+    os.close(screen)
+    assert b"Asking" in shown

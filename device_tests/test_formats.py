@@ -76,6 +76,7 @@ LABELLED = {
     "joined.csv": 'text,intent\n"hi, you",greet\n\ufefftext,intent\nbye,007',
     "both.csv": 'category,intent,text\nx,greet,"hi, you"\nx,007,bye',
     "pandas.csv": ",sentence,labels\n0,\"hi, you\",['greet']\n1,bye,007",
+    "notes.csv": 'sentence,label,\n"hi, you",greet,\nbye,007,was greet',
     "tabs.txt": "sentence\tlabel\nhi, you\tgreet\nbye\t007\n",
     "list.json": '[{"Utterance": "hi, you", "label": "greet"},\n{"text": "bye", "intent": "007"}]',
     "pairs.json": '[["hi, you", "greet"], ["bye", "007"]]',
@@ -164,7 +165,7 @@ def test_a_rasa_folder_loses_its_markup_and_counts_what_is_skipped(file, tmp_pat
     ("name", "content", "problem"),
     [
         ("a.csv", 'Title\ntext,intent\n"two\nlines",a\nhi, you,a', "line 5: 'a' stands beyond"),
-        ("a.csv", "text,intent,,\nhi, you,a,", "line 2: .*beyond the last column"),
+        ("a.csv", "text,intent,,\nho,a\nhi, you,a,", "line 3: .*beyond the last column"),
         ("a.csv", "text,intent\nhi,a\nho,", "line 3: the intent is empty"),
         ("a.csv", "text,intent\n,a", "line 2: an example is empty"),
         ("a.csv", 'intent,text\na,"hi\nb,ho', "line 2: .*quote"),

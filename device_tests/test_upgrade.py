@@ -15,6 +15,7 @@ from device_tests.conftest import saved
 from device_tests.tiny import rows, sentences, write_encoder
 from edge_cll import EdgeCllWarning, InputError, Learner, StoreError
 from edge_cll.learning.founding import foundation
+from edge_cll.tables import FORMAT
 
 RELEASED = Path(__file__).parent / "released"
 QUERIES = [text for text, _ in rows(range(3), 10, seed=9)]
@@ -25,25 +26,51 @@ def newer(tmp_path_factory):
     return str(write_encoder(tmp_path_factory.mktemp("newer"), seed=1, width=64))
 
 
-@pytest.fixture
-def format_1(store):
-    """It has a tiny encoder, centroids and a correction, and what that release answered."""
-    store.write_bytes(gzip.decompress((RELEASED / "format-1.db.gz").read_bytes()))
-    return json.loads((RELEASED / "format-1.json").read_bytes())
+@pytest.fixture(params=range(1, FORMAT + 1))
+def released(request, store):
+    """Each has a tiny encoder, centroids and a correction, and what its release answered."""
+    name = f"format-{request.param}"
+    store.write_bytes(gzip.decompress((RELEASED / f"{name}.db.gz").read_bytes()))
+    return json.loads((RELEASED / f"{name}.json").read_bytes())
 
 
-def test_a_format_1_store_answers_as_it_did_and_is_not_changed_by_reading(format_1, store):
+@pytest.mark.filterwarnings("ignore:SCN trained on")
+def test_a_released_store_answers_as_it_did_and_is_not_changed_by_reading(released, store):
     before = store.read_bytes()
     with Learner(store) as learner:
-        for text, (intents, scores) in format_1.items():
+        for text, (intents, scores) in released.items():
             answer = learner.predict(text)
             assert answer.intents == intents
             assert dict(answer.ranking) == pytest.approx(scores, abs=0.02)
+        assert learner.evaluate().examples == len(learner.examples())
     assert store.read_bytes() == before
 
 
+def test_a_released_store_can_be_edited(released, store):
+    with Learner(store) as learner:
+        before = learner.examples(), learner.intents()
+        learner.rename("topic0", "first")
+        learner.undo()
+        assert (learner.examples(), learner.intents()) == before
+        for text, (intents, _) in released.items():
+            assert learner.predict(text).intents == intents
+        gone = next(row.text for row in before[0] if row.intents == ("topic1",))
+        learner.forget(intent="topic1", purge=True, confirm=bool)
+    assert gone.encode() not in store.read_bytes()
+    assert Learner(store).predict(QUERIES[0]).intent == "topic0"
+
+
+@pytest.mark.parametrize("released", [3], indirect=True)
+def test_a_released_history_and_threshold_still_serve(released, store):
+    with Learner(store) as learner:
+        assert learner.configure().threshold == 0.45
+        assert learner.undo().startswith("correcting")
+        assert learner.undo().endswith("by SCN")
+        assert [intent.name for intent in learner.intents()] == ["topic0"]
+
+
 @pytest.mark.parametrize("how", [{}, {"method": "scn", "depth": "adapter"}])
-def test_a_format_1_store_goes_on_learning(format_1, store, how):
+def test_a_released_store_goes_on_learning(released, store, how):
     with Learner(store) as learner:
         assert learner.learn_many(rows([5, 6], 30), **how).method == how.get("method", "dckpn")
     with Learner(store) as learner:
@@ -52,12 +79,15 @@ def test_a_format_1_store_goes_on_learning(format_1, store, how):
         assert sum(row.correction for row in learner.examples()) == 1
 
 
-def test_an_upgrade_keeps_what_was_taught_and_leaves_the_old_store(format_1, store, newer):
+def test_an_upgrade_keeps_what_was_taught_and_leaves_the_old_store(released, store, newer):
     with Learner(store) as learner, Learner(store) as other:
         before = (learner.examples(), learner.intents(), saved(store)[0].memory)
         answers = learner.predict_many(QUERIES)
-        with pytest.warns(EdgeCllWarning, match="have left memory"):
+        with pytest.warns(
+            EdgeCllWarning,
+        ):
             done = learner.upgrade(newer)
+        assert "have left memory" in done.losses[-1]
         assert (learner.examples(), learner.intents(), saved(store)[0].memory) == before
         assert saved(store)[0].identity == foundation(newer).base.identity
         now = other.predict_many(QUERIES)

@@ -2,12 +2,12 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from edge_cll.errors import StoreError
+from edge_cll.paths import scratch_in
 
 WAIT_SECONDS = 60
 _ADVICE = {
@@ -74,8 +74,8 @@ class Database:
         try:
             if target.exists():
                 raise StoreError(f"{target} exists already; give the backup a new name")
-            with tempfile.TemporaryDirectory(prefix=".edge-cll-", dir=target.parent) as scratch:
-                partial = Path(scratch) / "partial"
+            with scratch_in(target.parent) as scratch:
+                partial = scratch / "partial"
                 partial.touch(0o600)
                 with closing(sqlite3.connect(partial)) as copy:
                     self._connection.backup(copy)
@@ -94,7 +94,10 @@ class Database:
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             elif create and self.path.is_file() and not self.path.stat().st_size:
                 self.path.chmod(0o600)  # An empty file that another program made
-            inode = self.path.stat().st_ino if exists or create else None
+            status = self.path.stat() if exists or create else None
+            if status and status.st_size == 1:  # SQLite would take it for empty, and write over it.
+                raise ValueError("file is not a database")
+            inode = status.st_ino if status else None
             if inode != self._inode:  # The file was removed, or another was moved over it.
                 self.close()
             self._inode = inode

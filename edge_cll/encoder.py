@@ -53,12 +53,14 @@ class Encoder:
 
     def encode(self, sentences: Sequence[Ids], progress: Progress | None = None) -> Array:
         """Unit vectors [sentences, size]."""
-        vectors: dict[int, Array] = {}
-        for row, states in self.token_states(sentences):
+        vectors = np.empty(0, np.float32)
+        for done, (row, states) in enumerate(self.token_states(sentences), 1):
+            if done == 1:
+                vectors = np.empty((len(sentences), states.shape[1]), np.float32)
             vectors[row] = self.pool(states)
             if progress:
-                progress(len(vectors), len(sentences))
-        return np.array([vectors[row] for row in range(len(sentences))])
+                progress(done, len(sentences))
+        return vectors
 
     def word_marks(self, sentences: Iterable[Ids]) -> Array | None:
         """What spares these sentences' words from typo mending, if the encoder does any."""

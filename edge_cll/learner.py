@@ -43,7 +43,10 @@ from edge_cll.verbs import editing, forgetting
 from edge_cll.verbs.lessons import give_lesson
 from edge_cll.verbs.upgrading import move_store
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # These load late, since no query needs them.
+    from edge_cll.diagnostics.checking import Check
+    from edge_cll.diagnostics.describing import Info
+    from edge_cll.diagnostics.timing import Timings
     from edge_cll.evaluation.metrics import Evaluation
 
 Rows = Iterable[tuple[str, Intents] | Example]
@@ -218,7 +221,7 @@ class Learner:
 
         `report` is a web page to write. It takes the keywords for files of `learn_from`.
         """
-        from edge_cll.verbs.evaluating import evaluate  # Late, since no query needs it.
+        from edge_cll.verbs.evaluating import evaluate
 
         def read(row: Any) -> list[Example]:
             is_row = isinstance(row, tuple | list | Example)
@@ -254,7 +257,7 @@ class Learner:
         A bundle's `precision` is `int8`, or `float` in standard operators. `folder` must be new,
         empty or an earlier export.
         """
-        from edge_cll.verbs.exporting import export  # Late, since no query needs it.
+        from edge_cll.verbs.exporting import export
 
         return export(self._replica, as_path(folder), format, precision)
 
@@ -274,6 +277,29 @@ class Learner:
         false. Without it, each loss is a warning.
         """
         return move_store(self._replica, as_encoder(encoder), confirm or _warn_of)
+
+    def info(self) -> "Info":
+        """What the store holds, and what this device can train."""
+        from edge_cll.diagnostics.describing import describe
+
+        return describe(self._replica)
+
+    def bench(self, folder: PathLike | None = None) -> "Timings":
+        """Time this device on a copy of the store, made in `folder` or else beside the store."""
+        from edge_cll.diagnostics.timing import bench
+
+        if folder is not None:
+            return bench(self, as_path(folder))
+        if self._replica.path is None:
+            raise InputError("this Learner has no file; give `bench` a folder to work in")
+        return bench(self, self._replica.path.parent)
+
+    @classmethod
+    def check(cls, folder: PathLike) -> "list[Check]":
+        """Try each main job on this device, with a temporary store in `folder`."""
+        from edge_cll.diagnostics.checking import run_checks
+
+        return list(run_checks(cls, as_path(folder)))
 
     def close(self) -> None:
         self._replica.close()

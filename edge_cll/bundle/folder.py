@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from edge_cll.errors import ExportError
 from edge_cll.examples import quoted
+from edge_cll.paths import flush, scratch_in
 
 MANIFEST = "manifest.json"
 PRODUCER = "edge-cll"
@@ -25,10 +25,12 @@ def replacing(target: Path) -> Iterator[Path]:
         target = Path(os.path.realpath(target))
         _check_replaceable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".edge-cll-", dir=target.parent) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
+        with scratch_in(target.parent) as scratch:
+            new, old = scratch / "new", scratch / "old"
             new.mkdir()
             yield new
+            for name in _files(new):
+                flush(new / name)
             _check_replaceable(target)
             try:
                 if target.exists():

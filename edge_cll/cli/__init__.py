@@ -2,6 +2,7 @@
 
 import click
 
+from edge_cll.cli.device import bench, check, info
 from edge_cll.cli.distill import distill
 from edge_cll.cli.edit import configure, forget, rename, undo
 from edge_cll.cli.evaluate import evaluate
@@ -17,8 +18,8 @@ from edge_cll.cli.upgrade import backup, upgrade
 @click.group(
     cls=Program,
     commands=[
-        *(learn, predict, correct, intents, forget, rename, undo, configure, evaluate, export),
-        *(backup, upgrade, distill, meta_train),
+        *(learn, predict, correct, intents, forget, rename, undo, configure, evaluate),
+        *(export, backup, upgrade, info, check, bench, distill, meta_train),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -22,8 +22,9 @@ def matrix(cells: Cells) -> list[Content]:
         return [tag("p", key), _block(names, rows, whole=True)]
     groups = blocks(names, cells)
     key += (
-        " Intents that are taken for each other are put side by side. Each square on the map leads"
-        " to its block below, where “others” counts the answers outside the block."
+        " Intents that are taken for each other are put side by side, and no intent comes last."
+        " Each square on the map leads to its"
+        " block below, where “others” counts the answers outside the block."
     )
     figures = (
         tag("figure", tag("figcaption", f"Block {n}"), _block(group, rows), id=f"block{n}")

@@ -10,7 +10,7 @@ from edge_cll.evaluation.metrics import Evaluation, confusions, curves
 from edge_cll.evaluation.outcomes import FOLDS, Outcome
 from edge_cll.examples import NO_INTENT, counted
 
-SHOWN_ERRORS = 2000
+SHOWN_ERRORS, FEW = 2000, 20
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -67,8 +67,8 @@ def _threshold(result: Evaluation, outcomes: Sequence[Outcome]) -> Content:
     there = "; ".join(f"{name.lower()} {at[round(100 * best)]:.1%}" for name, _, at in drawn)
     command = ["To keep it, run ", tag("code", f"edge-cll configure --threshold {best:g}"), "."]
     caveat = (
-        "No sentence here is out of scope, so the suggestion is never lower than the present "
-        "threshold. Add some sentences of no intent for a better one."
+        "Few sentences here are out of scope, so the suggestion is rough, and with none it is never "
+        "lower than the present threshold. Add a few dozen of no intent for a better one."
     )
     return [
         tag(
@@ -78,7 +78,7 @@ def _threshold(result: Evaluation, outcomes: Sequence[Outcome]) -> Content:
             f" ({there}). ",
             command * (best != result.threshold),
         ),
-        [tag("p", caveat)] * (shares.rejected is None),
+        [tag("p", caveat)] * (result.out_of_scope.examples < FEW),
         curve(drawn, result.threshold, best),
     ]
 

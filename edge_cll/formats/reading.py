@@ -1,5 +1,6 @@
 """Pick the reader for a user's file, from what it holds and from its name."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,7 @@ def read_examples(
     if intents is not None:
         rows = _sentences(where, intent_names(intents), layout)
     else:
-        files = _yaml_files(where) if where.is_dir() else [where]
+        files = _yaml_files(where) if os.path.isdir(where) else [where]
         rows = (row for file in files for row in _labelled(file, layout, skipped))
     examples = list(islice(rows, lines.MAX_ROWS + 1))
     if len(examples) > lines.MAX_ROWS:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -31,15 +31,25 @@ class _Table:
     header: list[str]
     text: int
     intents: list[int]
+    width: int = 0  # Of the header, with the empty cells at its end
 
-    def cells(self, row: list[str]) -> list[str]:
-        width = max(len(self.header), self.text + 1, *(column + 1 for column in self.intents))
-        if spare := next((cell for cell in row[width:] if cell), None):
+    @property
+    def named(self) -> int:
+        """How many columns there are, up to the last that has a name or a use."""
+        return max(len(self.header), self.text + 1, *(column + 1 for column in self.intents))
+
+    def cells(self, row: list[str], labels: Collection[str] = ()) -> list[str]:
+        """Columns without a name may hold notes, but not what a bare comma pushed into them."""
+        after_intent = self.text < max(self.intents, default=-1)
+        notes = (
+            after_intent and not any(row[self.width :]) and {*row[self.named :]}.isdisjoint(labels)
+        )
+        if (spare := next(filter(None, row[self.named :]), None)) and not notes:
             raise InputError(
                 f"{quoted(spare)} stands beyond the last column; put quotes around a sentence "
                 f"that holds {self.delimiter!r}"
             )
-        return row + [""] * (width - len(row))
+        return row + [""] * (self.named - len(row))
 
 
 def has_header(text: str) -> bool:
@@ -53,11 +63,13 @@ def has_header(text: str) -> bool:
 
 def read_table(path: Path, text: str, layout: Layout) -> Iterator[Example]:
     table = _find_table(path, text, layout)
-    for origin, row in _rows(path, text, table.delimiter, table.line):
+    rows, first = _rows(path, text, table.delimiter, table.line), table.intents[0]
+    known = {row[first] for _, row in rows if row[first:] and not any(row[table.named :])} - {""}
+    for origin, row in rows:
         if [key(cell) for cell in row[: len(table.header)]] == table.header and table.line:
             continue  # Files that were joined repeat the header.
         with located(origin):
-            cells = table.cells(row)
+            cells = table.cells(row, known)
             labels = _labels([cells[column] for column in table.intents], table, layout)
             mark = cells[table.header.index("correction")] if "correction" in table.header else ""
             if key(mark) not in _TRUTH:
@@ -159,7 +171,8 @@ def _find_table(path: Path, text: str, layout: Layout, labelled: bool = True) ->
                 columns = [_column(names, *each) if at is None else at for each, at in pairs]
             more = [at for at, name in enumerate(names) if re.fullmatch(r"intent_?\d+", name)]
             own = labelled and names[columns[1]] == "intent"
-            return _Table(delimiter, line, names, columns[0], columns[1:] + more * own)
+            width = text.split("\n", line)[line - 1].count(delimiter) + 1
+            return _Table(delimiter, line, names, columns[0], columns[1:] + more * own, width)
     sought = " and ".join(f"for {' or '.join(names)}" for names, _ in wanted)
     raise InputError(
         f"{path} has no header with a column {sought}; give names or numbers with --text-column "

@@ -22,11 +22,10 @@ _LEAST_COHESION = 0.3
 def advice(before: Collection[str], after: Knowledge) -> list[str]:
     """`before` names the intents that there were, and `after` has been solved."""
     found = [list(near_misses(before, after.taught)), list(_collisions(before, after))]
-    return [
-        line
-        for lines in found
-        for line in lines[:SHOWN] + [f"{len(lines) - SHOWN} more like that"] * (len(lines) > SHOWN)
-    ]
+    for lines in found:
+        if len(lines) > SHOWN:
+            lines[SHOWN - 1 :] = [f"{lines[SHOWN - 1]} (and {len(lines) - SHOWN:,} more like it)"]
+    return [line for lines in found for line in lines]
 
 
 def near_misses(before: Collection[str], after: Collection[str]) -> Iterator[str]:

@@ -9,14 +9,14 @@ def start_session(model: bytes) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = _threads()
+    options.intra_op_num_threads = thread_count()
     options.log_severity_level = 4
     # Threads that spin between queries drain a battery.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def _threads() -> int:
+def thread_count() -> int:
     """`OMP_NUM_THREADS`, which numpy and torch obey too; a sentence gains little past four."""
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     if wanted.isdecimal():

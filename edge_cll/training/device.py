@@ -2,14 +2,13 @@
 
 import gc
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 
 from edge_cll.errors import InputError
+from edge_cll.learning.routing import JETSON_FILE
 
-JETSON_FILE = Path("/etc/nv_tegra_release")
 Result = TypeVar("Result")
 
 
@@ -24,6 +23,10 @@ def cuda_problem() -> str | None:
     except RuntimeError as error:
         return f"the GPU fails a test product ({str(error).splitlines()[0]})"
     return None
+
+
+def gpu_name() -> str | None:
+    return None if cuda_problem() else torch.cuda.get_device_name()
 
 
 def choose_device(wanted: str) -> torch.device:

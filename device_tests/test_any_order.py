@@ -1,0 +1,123 @@
+"""Verbs in a seeded random order, with what must hold after each."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from device_tests.clients import Files
+from device_tests.conftest import saved
+from device_tests.tiny import sentences
+from edge_cll import InputError, Learner
+
+pytestmark = pytest.mark.filterwarnings("ignore::edge_cll.EdgeCllWarning")
+TOPICS = range(7)
+QUERIES = [text for topic in TOPICS for text in sentences(topic, 2, seed=99)]
+
+
+class Player:
+    """Sentences come from a small pool, so that verbs meet what others have done."""
+
+    def __init__(self, learner, folder, seed):
+        self.learner, self.file, self.rng = learner, folder / "rows.csv", random.Random(seed)
+
+    def texts(self, topic, most):
+        return self.rng.sample(sentences(topic, 40), self.rng.randint(1, most))
+
+    def topic(self):
+        return self.rng.choice(TOPICS)
+
+    def name(self):
+        return f"topic{self.topic()}"
+
+    def learn(self):
+        topic = self.topic()
+        intents = self.rng.choice([f"topic{topic}"] * 4 + [None, [f"topic{topic}", self.name()]])
+        self.learner.learn(intents, self.texts(topic, self.rng.choice([3, 30])))
+
+    def import_file(self):
+        if not self.file.exists() or self.rng.random() < 0.6:
+            topics = self.rng.sample(TOPICS, 2)
+            lines = [f"{text},topic{n}" for n in topics for text in self.texts(n, 40)]
+            self.file.write_text("\n".join(["text,intent", *lines]))
+        replace = self.rng.random() < 0.5
+        self.learner.learn_from(self.file, replace=replace)
+        before = self.learner.intents(), self.learner.examples()
+        assert self.learner.learn_from(self.file, replace=replace).added == 0
+        assert (self.learner.intents(), self.learner.examples()) == before
+
+    def update(self):
+        topics = self.rng.sample(TOPICS, 2)
+        batch = [
+            (text, f"topic{n}") for n in topics for text in sentences(n, 25, self.rng.random())
+        ]
+        self.learner.learn_many(batch, method="scn", depth="adapter")
+
+    def correct(self):
+        [text], intent = self.texts(self.topic(), 1), self.rng.choice([self.name(), None])
+        self.learner.correct(text, intent)
+        assert self.learner.predict(text).intent == intent
+
+    def forget(self):
+        if self.rng.random() < 0.5:
+            self.learner.forget(intent=self.name(), purge=self.rng.random() < 0.3)
+        else:
+            self.learner.forget(self.texts(self.topic(), 1))
+
+    def rename(self):
+        self.learner.rename(self.name(), self.name(), merge=self.rng.random() < 0.7)
+
+    def undo(self):
+        self.learner.undo()
+
+    def configure(self):
+        self.learner.configure(
+            threshold=self.rng.uniform(0.3, 0.8), memory=self.rng.randint(16, 40)
+        )
+
+    def step(self):
+        often = [self.learn, self.import_file, self.correct, self.undo] * 2
+        self.rng.choice([*often, self.update, self.forget, self.rename, self.configure])()
+
+
+def play(seed, steps, tiny, folder):
+    store = folder / "store.db"
+    with Learner(store, encoder=tiny, memory=24) as live:
+        player = Player(live, folder, seed)
+        for step in range(1, steps + 1):
+            before = store.read_bytes()
+            try:
+                player.step()
+            except InputError:
+                assert store.read_bytes() == before
+            kept = live.examples()
+            texts = [*QUERIES, *(row.text for row in kept)]
+            answers = live.predict_many(texts)
+            with Learner(store) as reloaded:
+                assert (reloaded.examples(), reloaded.predict_many(texts)) == (kept, answers)
+            check_bounds(*saved(store))
+            for row, answer in zip(kept, answers[len(QUERIES) :], strict=True):
+                assert {*answer.intents} == {*row.intents}
+            assert all(intent.stored for intent in live.intents())  # So each has a repeat above.
+            if step % 15 == 0 and live.intents():
+                live.export(folder / "bundle")
+                assert Files(folder / "bundle").chosen(texts) == [{*a.intents} for a in answers]
+
+
+def check_bounds(base, knowledge):
+    assert len(knowledge.stored) <= base.memory
+    assert 2 * sum(row.example.correction for row in knowledge.stored) <= base.memory
+    assert len(knowledge.readout.get("classifier.points", ())) <= 5 * base.memory + len(
+        base.background
+    )
+    counts = Counter(name for row in knowledge.stored for name in row.example.intents)
+    for centroid in knowledge.centroids:
+        counts.update(centroid.counts)
+    assert counts == knowledge.taught
+
+
+def test_live_reloaded_and_exported_agree_within_the_memory(tiny, tmp_path, scale):
+    for seed in range(scale(2, 25)):
+        (folder := tmp_path / str(seed)).mkdir()
+        print("seed", seed)
+        play(seed, 45, tiny, folder)

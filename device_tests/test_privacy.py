@@ -1,0 +1,111 @@
+"""Every command, watched at its system calls, since the risk is in native code."""
+
+import json
+import os
+import re
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from device_tests.confined import LINUX
+from device_tests.conftest import EXAMPLES, NEEDS_TORCH, need
+from device_tests.tiny import rows
+from edge_cll.cli import main
+
+pytestmark = LINUX
+SCRIPT = """
+import json, sys, time
+from edge_cll.cli import main
+for words in json.loads(sys.argv[1]):
+    main(words, standalone_mode=False)
+time.sleep(float(sys.argv[2]))  # Telemetry is sent from a thread, after a while.
+"""
+WRITES = "creat|mkdir|mknod|rename|link|symlink|unlink|rmdir|truncate|chmod|fchmodat|utime"
+ADAPTER = ["--method", "scn", "--depth", "adapter"]
+CORE = [
+    ["learn", "--from", str(EXAMPLES)],
+    ["learn", "--from", "rows.jsonl", *ADAPTER],
+    ["predict", "--explain", "lamps on"],
+    ["correct", "lamps on", "--none"],
+    ["rename", "weather", "forecast"],
+    ["undo"],
+    ["configure", "--threshold", "0.6"],
+    ["intents", "--output", "saved.csv"],
+    ["evaluate", "--report", "report.html"],
+    ["export", "bundle"],
+    ["backup", "copy.db"],
+    ["forget", "--intent", "weather", "--purge"],
+    ["upgrade"],
+]
+# These may import torch.
+DEVICE = [["info"], ["check"], ["bench"]]
+
+
+def training(encoder):
+    return [
+        ["learn", "--encoder", encoder, "--from", "rows.jsonl", "--method", "scn", "--depth", "top"],
+        ["distill", "rows.jsonl", "--init", encoder, "--teacher", encoder, "--steps", "1", "--output", "d"],
+        ["meta-train", "rows.jsonl", "--encoder", encoder, "--output", "m", "--episodes", "1", "--count-episodes", "1"],
+    ]  # fmt: skip
+
+
+@pytest.fixture
+def watch(tmp_path):
+    """Runs Python in a folder of the user's, and returns what it did outside of that."""
+    need("strace")
+    own, home, log = tmp_path / "own", tmp_path / "home", tmp_path / "calls"
+    for folder in (own, home):
+        folder.mkdir()
+    lines = (json.dumps({"text": text, "intent": name}) for text, name in rows(range(6), 15))
+    (own / "rows.jsonl").write_text("\n".join(lines))
+    # Nothing that silences a library is inherited, and `CI` least of all.
+    env = {key: os.environ[key] for key in ("PATH", "OMP_NUM_THREADS") if key in os.environ}
+    env |= {"HOME": str(home), "EDGE_CLL_STORE": "store.db", "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def run(*arguments):
+        strace = ["strace", "-fqy", "-s", "300", "--seccomp-bpf", "-e", "%network,%file", "-o", log]
+        subprocess.run([*strace, sys.executable, *arguments], cwd=own, env=env, check=True)
+        return [line for line in log.read_text().splitlines() if strays(line, own)]
+
+    return run
+
+
+def strays(line, own):
+    call = re.match(r"\d+ +(\w+)\(", line)
+    if not call:
+        return False
+    if call[1] in ("socket", "connect", "bind", "sendto", "sendmsg"):
+        return "AF_INET" in line
+    if not re.match(WRITES, call[1]) and not re.search("O_WRONLY|O_RDWR|O_CREAT", line):
+        return False
+    named = re.findall(r'(?:<([^>]*)>, )?"([^"]*)"', line)
+    paths = [os.path.normpath(os.path.join(folder or own, name)) for folder, name in named]
+    return any(not f"{path}/".startswith((f"{own}/", "/dev/null/")) for path in paths)
+
+
+def test_the_watch_sees_a_connection_and_a_stray_file(watch):
+    script = """
+import os, socket
+with socket.create_server(("127.0.0.1", 0)) as own:
+    socket.create_connection(own.getsockname())
+open(os.path.expanduser("~/stray"), "w"), open("mine", "w")
+"""
+    seen = "\n".join(watch("-c", script))
+    assert ("connect(" in seen, "stray" in seen, "mine" in seen) == (True, True, False)
+
+
+def test_every_command_is_watched():
+    assert {words[0] for words in (*CORE, *DEVICE, *training(""))} == set(main.commands)
+
+
+def test_the_core_opens_no_connection_and_writes_only_where_it_was_told(watch, tmp_path, scale):
+    assert watch("-c", SCRIPT, json.dumps(CORE), str(scale(0, 60))) == []
+    for name in ("store.db", "copy.db", "saved.csv", "report.html"):
+        assert stat.S_IMODE((tmp_path / "own" / name).stat().st_mode) == 0o600
+
+
+@NEEDS_TORCH
+def test_nor_does_training_or_trying_the_device(watch, tiny):
+    assert watch("-c", SCRIPT, json.dumps([*training(tiny), *DEVICE]), "0") == []

@@ -1,0 +1,1 @@
+"""What a store holds, what the device can do, and how fast it does it."""

@@ -1,0 +1,92 @@
+"""How fast this device is, on a copy of a store."""
+
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median, quantiles
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from edge_cll.diagnostics.samples import BATCH
+from edge_cll.errors import EdgeCllError, EdgeCllWarning
+from edge_cll.network.folder import background_sentences
+from edge_cll.network.runtime import thread_count
+from edge_cll.paths import workshop
+
+if TYPE_CHECKING:
+    from edge_cll.learner import Learner
+
+STARTS, LESSONS, QUERIES = 3, 5, 300
+# Runs a command, and then prints its own peak in kB where the system tells it. `getrusage` would
+# give the parent's if that is higher.
+_COMMAND = """
+import os, sys
+from edge_cll.cli import main
+main(sys.argv[1:], standalone_mode=False)
+lines = list(open("/proc/self/status")) if os.path.exists("/proc/self/status") else []
+print(next((line.split()[1] for line in lines if line.startswith("VmHWM")), 0))
+"""
+
+
+@dataclass(frozen=True)
+class Timings:
+    """`peak_mb` is that of a `predict` process, known on Linux and Android only."""
+
+    intents: int
+    threads: int
+    cold_start_ms: float
+    query_median_ms: float
+    query_p99_ms: float
+    queries_per_second: float
+    teach_ms: float
+    peak_mb: float | None
+
+
+def bench(learner: "Learner", folder: Path) -> Timings:
+    texts = ([text for text, _ in BATCH] + background_sentences())[:QUERIES]
+    with workshop(folder) as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore", EdgeCllWarning)
+        learner.backup(store := scratch / "store.db")
+        with type(learner)(store) as copy:
+            if not copy.intents():
+                copy.learn_many(BATCH[::4])
+            intents = len(copy.intents())
+            starts = [run_command("predict", "--store", store, texts[0]) for _ in range(STARTS)]
+            copy.predict(texts[-1])
+            queries = [seconds(copy.predict, text) for text in texts]
+            batch = seconds(copy.predict_many, texts)
+            copy.configure(memory=max(copy.configure().memory, intents + 2))
+            lessons = []
+            for lesson in range(LESSONS):
+                lessons.append(seconds(copy.learn, "bench", texts[-1 - lesson :: -LESSONS][:5]))
+                copy.undo()
+    return Timings(
+        intents=intents,
+        threads=thread_count(),
+        cold_start_ms=1000 * median(taken for taken, _ in starts),
+        query_median_ms=1000 * median(queries),
+        query_p99_ms=1000 * quantiles(queries, n=100)[-1],
+        queries_per_second=len(texts) / batch,
+        teach_ms=1000 * median(lessons),
+        peak_mb=starts[0][1],
+    )
+
+
+def run_command(*arguments: str | Path) -> tuple[float, float | None]:
+    """The seconds and peak megabytes of `edge-cll` in a new process."""
+    started = perf_counter()
+    done = subprocess.run([sys.executable, "-c", _COMMAND, *arguments], capture_output=True)
+    taken = perf_counter() - started
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise EdgeCllError(f"a new edge-cll process failed ({cause}); run `edge-cll check`")
+    return taken, int(done.stdout.split()[-1]) * 1024 / 1e6 or None
+
+
+def seconds(function: Callable[..., Any], *arguments: Any) -> float:
+    started = perf_counter()
+    function(*arguments)
+    return perf_counter() - started

@@ -3,12 +3,15 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from device_tests.clients import Files
 from device_tests.conftest import saved
 from device_tests.tiny import sentences
 from edge_cll import InputError, Learner
+from edge_cll.arrays import unit
+from edge_cll.dckpn.readout import Readout
 
 pytestmark = pytest.mark.filterwarnings("ignore::edge_cll.EdgeCllWarning")
 TOPICS = range(7)
@@ -96,12 +99,21 @@ def play(seed, steps, tiny, folder):
             with Learner(store) as reloaded:
                 assert (reloaded.examples(), reloaded.predict_many(texts)) == (kept, answers)
             check_bounds(*saved(store))
+            check_reachable(saved(store)[1])
             for row, answer in zip(kept, answers[len(QUERIES) :], strict=True):
                 assert {*answer.intents} == {*row.intents}
-            assert all(intent.stored for intent in live.intents())  # So each has a repeat above.
             if step % 15 == 0 and live.intents():
                 live.export(folder / "bundle")
                 assert Files(folder / "bundle").chosen(texts) == [{*a.intents} for a in answers]
+
+
+def check_reachable(knowledge):
+    """An intent is the answer to a stored example or, if none is left, is heard at a centroid."""
+    for column, name in enumerate(knowledge.taught):
+        if not any(name in row.example.intents for row in knowledge.stored):
+            own = unit(np.array([row.vector for row in knowledge.centroids if name in row.counts]))
+            scores = Readout.from_arrays(knowledge.readout).scores(own, [()] * len(own))
+            assert scores[:, column].max() > 0.1
 
 
 def check_bounds(base, knowledge):

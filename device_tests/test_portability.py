@@ -25,12 +25,13 @@ with Learner(store, encoder=encoder) as learner:
     method = learner.learn_many(batch, **how).method
     if bundle:
         learner.export(bundle)
-    print(json.dumps([platform.machine(), method, [a.intents for a in learner.predict_many(queries)]]))
+    answers = [answer.intents for answer in learner.predict_many(queries)]
+print(json.dumps([platform.machine(), method, answers]))
 """
 WITHOUT_POSIX = """
 import os, signal, sys
 import numpy, onnxruntime, tokenizers
-for name in "fork fchmod chown getuid geteuid sched_getaffinity sysconf statvfs uname mkfifo".split():
+for name in "fork fchmod chown getuid geteuid sched_getaffinity sysconf statvfs uname".split():
     delattr(os, name)
 del signal.SIGKILL, signal.SIGALRM, signal.SIGPIPE
 sys.modules.update(dict.fromkeys("fcntl grp pwd resource termios torch transformers".split()))

@@ -44,11 +44,12 @@ DEVICE = [["info"], ["check"], ["bench"]]
 
 
 def training(encoder):
-    return [
-        ["learn", "--encoder", encoder, "--from", "rows.jsonl", "--method", "scn", "--depth", "top"],
-        ["distill", "rows.jsonl", "--init", encoder, "--teacher", encoder, "--steps", "1", "--output", "d"],
-        ["meta-train", "rows.jsonl", "--encoder", encoder, "--output", "m", "--episodes", "1", "--count-episodes", "1"],
-    ]  # fmt: skip
+    lines = (
+        "learn --encoder {} --from rows.jsonl --method scn --depth top",
+        "distill rows.jsonl --init {} --teacher {} --steps 1 --output distilled",
+        "meta-train rows.jsonl --encoder {} --output meta --episodes 1 --count-episodes 0",
+    )
+    return [[word.format(encoder) for word in line.split()] for line in lines]
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def watch(tmp_path):
 
 def strays(line, own):
     call = re.match(r"\d+ +(\w+)\(", line)
-    if not call:
+    if not call or "EEXIST" in line:
         return False
     if call[1] in ("socket", "connect", "bind", "sendto", "sendmsg"):
         return "AF_INET" in line

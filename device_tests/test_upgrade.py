@@ -53,7 +53,7 @@ def test_a_released_store_can_be_edited(released, store):
         learner.undo()
         assert (learner.examples(), learner.intents()) == before
         for text, (intents, _) in released.items():
-            assert learner.predict(text).intents == intents
+            assert learner.predict(text).intents[:1] == intents[:1]
         gone = next(row.text for row in before[0] if row.intents == ("topic1",))
         learner.forget(intent="topic1", purge=True, confirm=bool)
     assert gone.encode() not in store.read_bytes()

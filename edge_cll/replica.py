@@ -195,7 +195,9 @@ class Replica:
             encoder = known.encoder if known and same else Encoder(store.read_weights)
             knowledge = store.read_knowledge()
             if knowledge.stored:
-                Readout.from_arrays(knowledge.readout)
+                shape = Readout.from_arrays(knowledge.readout).example_intents.shape
+                if shape != (len(knowledge.stored), len(knowledge.taught)):
+                    raise ValueError("the read-out is not that of the examples")
         except StoreError:
             raise
         except Exception as error:  # `tokenizers` and ONNX Runtime raise plain `Exception`.

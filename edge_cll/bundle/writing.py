@@ -41,8 +41,8 @@ def write_bundle(
     golden = golden_texts(intents)
     others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
     cases = _answers(folder, intents, [*others, *repeats])
-    _check(snapshot, cases[: len(others)], TIPPED[precision])
-    _check(snapshot, cases[len(others) :], 0)
+    _check(snapshot, cases[: len(others)], TIPPED[precision], TOLERANCE)
+    _check(snapshot, cases[len(others) :], 0, 0.001)
     lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
     (folder / "golden.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
     manifest = {
@@ -79,12 +79,14 @@ def _answers(folder: Path, intents: list[str], texts: list[str]) -> list[dict[st
     return cases
 
 
-def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float) -> None:
+def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float, gap: float) -> None:
     """At most this `share` of the answers may differ from the learner's, and no token may."""
     texts, encoder = [case["text"] for case in cases], snapshot.encoder
     live = answer(encoder, snapshot.base, snapshot.knowledge, texts, None, None)
     misread = [c["text"] for c in cases if tuple(c["input_ids"]) != encoder.tokenize(c["text"]).ids]
-    differing = [own.text for own, case in zip(live, cases, strict=True) if not _same(own, case)]
+    differing = [
+        own.text for own, case in zip(live, cases, strict=True) if not _same(own, case, gap)
+    ]
     if misread or len(differing) > share * len(cases):
         raise ExportError(
             f"the bundle does not answer {quoted([*misread, *differing][0])} as the learner does, "
@@ -92,6 +94,6 @@ def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float) ->
         )
 
 
-def _same(own: Prediction, case: dict[str, Any]) -> bool:
-    near = abs(own.confidence - case["confidence"]) <= TOLERANCE
+def _same(own: Prediction, case: dict[str, Any], gap: float) -> bool:
+    near = abs(own.confidence - case["confidence"]) <= gap
     return bool(near) and set(own.intents) == set(case["intents"])

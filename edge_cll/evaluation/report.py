@@ -67,8 +67,8 @@ def _threshold(result: Evaluation, outcomes: Sequence[Outcome]) -> Content:
     there = "; ".join(f"{name.lower()} {at[round(100 * best)]:.1%}" for name, _, at in drawn)
     command = ["To keep it, run ", tag("code", f"edge-cll configure --threshold {best:g}"), "."]
     caveat = (
-        "Few sentences here are out of scope, so the suggestion is rough, and with none it is never "
-        "lower than the present threshold. Add a few dozen of no intent for a better one."
+        "Few sentences here are out of scope, so the suggestion is rough, and with none it is "
+        "never lower than the present threshold. Add a few dozen of no intent for a better one."
     )
     return [
         tag(

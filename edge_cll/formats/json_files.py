@@ -89,15 +89,15 @@ class _Document:
             value, at = self.value(between.end())
             yield between.end(), value
 
-    def examples(self, start: int, whole: Any, layout: Layout) -> Iterator[Example]:
+    def examples(self, start: int, whole: Any, layout: Layout, depth: int = 0) -> Iterator[Example]:
         if isinstance(whole, list):
             yield from _listed(((self.origin(at), row) for at, row in self.members(start)), layout)
             return
         parts = list(self.members(start))
         named = [(name, *part) for (_, name), part in zip(parts[::2], parts[1::2], strict=True)]
         wrapped = [part for part in named if key(part[0]) in _WRAPPERS and _holds_rows(part[2])]
-        if len(wrapped) == 1:
-            yield from self.examples(*wrapped[0][1:], layout)
+        if len(wrapped) == 1 and depth < 2:
+            yield from self.examples(*wrapped[0][1:], layout, depth + 1)
             return
         for name, at, texts in named:
             if not isinstance(texts, list) or _holds_rows(texts):

@@ -1,7 +1,6 @@
 """Meta-train an encoder and a count predictor on labelled domains."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +17,7 @@ from edge_cll.errors import InputError
 from edge_cll.examples import Example
 from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import COUNTER_FILE, DEFAULT, read_encoder
+from edge_cll.paths import scratch_in
 from edge_cll.training import counting
 from edge_cll.training.checkpoints import copy_spelling, load_model, save_int8, save_model
 from edge_cll.training.dckpn import Dckpn
@@ -65,11 +65,11 @@ def meta_train(
         raise InputError(f"{output} exists already; choose another --output")
     domains, where = usable_domains(rows, plan.seed), choose_device(device)
     output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        source, losses, result = plan.encoder, [], Path(scratch) / "int8"
+    with scratch_in(output.parent) as scratch:
+        source, losses, result = plan.encoder, [], scratch / "int8"
         if plan.episodes:
             read_encoder(plan.encoder)  # One that cannot run is refused before the training.
-            source = str(Path(scratch) / "float")
+            source = str(scratch / "float")
             losses = _train_encoder(domains, Path(source), plan, where, report)
         save_int8(source, result)
         if plan.count_episodes:

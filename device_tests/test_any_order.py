@@ -1,6 +1,7 @@
 """Verbs in a seeded random order, with what must hold after each."""
 
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -80,18 +81,21 @@ class Player:
 
     def step(self):
         often = [self.learn, self.import_file, self.correct, self.undo] * 2
-        self.rng.choice([*often, self.update, self.forget, self.rename, self.configure])()
+        verb = self.rng.choice([*often, self.update, self.forget, self.rename, self.configure])
+        verb()
+        return verb.__name__
 
 
 def play(seed, steps, tiny, folder):
     store = folder / "store.db"
     with Learner(store, encoder=tiny, memory=24) as live:
-        player = Player(live, folder, seed)
+        player, done = Player(live, folder, seed), set()
         for step in range(1, steps + 1):
             before = store.read_bytes()
             try:
-                player.step()
-            except InputError:
+                done.add(player.step())
+            except InputError as error:
+                assert re.search("is no intent|not among|--merge|nothing to undo", str(error))
                 assert store.read_bytes() == before
             kept = live.examples()
             texts = [*QUERIES, *(row.text for row in kept)]
@@ -105,6 +109,7 @@ def play(seed, steps, tiny, folder):
             if step % 15 == 0 and live.intents():
                 live.export(folder / "bundle")
                 assert Files(folder / "bundle").chosen(texts) == [{*a.intents} for a in answers]
+    return done
 
 
 def check_reachable(knowledge):
@@ -119,9 +124,9 @@ def check_reachable(knowledge):
 def check_bounds(base, knowledge):
     assert len(knowledge.stored) <= base.memory
     assert 2 * sum(row.example.correction for row in knowledge.stored) <= base.memory
-    assert len(knowledge.readout.get("classifier.points", ())) <= 5 * base.memory + len(
-        base.background
-    )
+    if knowledge.stored:  # An example takes an anchor for each of its intents, beyond the budget.
+        extra = sum(len(row.example.intents[1:]) for row in knowledge.stored) + len(base.background)
+        assert len(knowledge.readout["classifier.points"]) <= 4 * base.memory + extra
     counts = Counter(name for row in knowledge.stored for name in row.example.intents)
     for centroid in knowledge.centroids:
         counts.update(centroid.counts)
@@ -129,7 +134,9 @@ def check_bounds(base, knowledge):
 
 
 def test_live_reloaded_and_exported_agree_within_the_memory(tiny, tmp_path, scale):
+    done = set()
     for seed in range(scale(2, 25)):
         (folder := tmp_path / str(seed)).mkdir()
         print("seed", seed)
-        play(seed, 45, tiny, folder)
+        done |= play(seed, 45, tiny, folder)
+    assert len(done) == 8  # Every verb has had its way at some time.

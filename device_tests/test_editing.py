@@ -81,13 +81,31 @@ def test_forgetting_what_lives_on_in_a_centroid_rebuilds_its_intent(small, store
     gone = next(text for text in sentences(1, 30) if text not in kept)
     if taught_again:
         small.learn("topic1", gone)
-    with pytest.warns(EdgeCllWarning, match="rebuilt topic1 from the stored"):
+    assert small.forget(gone, confirm=lambda costs: False) == Forgotten()
+    with pytest.warns(EdgeCllWarning, match="topic1 is rebuilt from its stored"):
         assert small.forget(gone).rebuilt == ("topic1",)
     assert {name for row in saved(store)[1].centroids for name in row.counts} == {
         "topic0",
         "topic2",
     }
     assert small.predict(QUERIES[2]).intent == "topic1"
+
+
+def test_what_only_the_undo_history_holds_can_be_forgotten(learner, store):
+    learner.learn("meds", ["call my doctor", "some words"])
+    learner.learn("meds", "some words", replace=True)
+    assert learner.forget("call my doctor") == Forgotten()
+    learner.rename("meds", "pills")
+    learner.forget(intent="meds")
+    assert not any(word in store.read_bytes() for word in (b"doctor", b"meds"))
+
+
+def test_an_update_of_a_full_memory_can_be_undone_after_a_correction(small):
+    before = state(small)
+    small.learn_many(rows([3], 30), **ADAPTER)
+    small.correct("some words", None)
+    assert [small.undo(), small.undo()][1].endswith("by SCN")
+    assert state(small) == before
 
 
 def test_a_sentence_that_was_never_taught_forgets_nothing(small, store):

@@ -8,13 +8,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, pre_tokenizers
 
-from device_tests.tiny import write_encoder
+from device_tests.tiny import encoder_model, write_encoder
 from edge_cll import EncoderError, Learner
 from edge_cll.arrays import unit
 from edge_cll.encoder import Encoder
 from edge_cll.network.folder import read_encoder
-from edge_cll.network.graph import encoder_model
-from edge_cll.network.spelling import AS_TYPED
 from edge_cll.network.weights import dequantise, quantise
 from edge_cll.training.checkpoints import load_model
 
@@ -59,7 +57,7 @@ def test_a_vector_does_not_depend_on_padding_or_batch_mates():
     weights = read_encoder("default")
     rows = [Encoder(lambda: weights).tokenize(text).ids for text in TEXTS]
     ids = np.array([[*row, *[0] * (50 - len(row))] for row in rows])
-    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64), "spared": AS_TYPED}
+    feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
     [states] = onnxruntime.InferenceSession(encoder_model(weights)).run(None, feed)
     padded = unit((states * (ids > 0)[..., None]).sum(axis=1))
     alone = np.concatenate([encode("default", [text]) for text in TEXTS])

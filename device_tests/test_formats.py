@@ -107,6 +107,10 @@ def test_every_format_gives_the_same_examples_and_is_not_taken_for_plain_lines(f
         ("text,label\nhi,OOS\nho,a", Layout(none_label="oos"), [("hi",), ("ho", "a")]),
         ("text,label\nhi,\nho", Layout(none_label=""), [("hi",), ("ho",)]),
         ("text,intents\nhi,a + b", Layout(separator="+"), [("hi", "a", "b")]),
+        ("a, b;x\nc, d;y", Layout(text_column=1, intent_column=2), [("a, b", "x"), ("c, d", "y")]),
+        ("hi,a\ntext,sms", Layout(text_column=1, intent_column=2), [("hi", "a"), ("text", "sms")]),
+        ('[["intent", "text"], ["a", "hi"]]', Layout(), [("hi", "a")]),
+        ("text,labels\nhi,['a' 'b']", Layout(), [("hi", "a", "b")]),
         ("text,label\nhi,c++", Layout(), [("hi", "c++")]),
         ("__label__a __label__b hi", Layout(), [("hi", "a", "b")]),
         ('text\tlabel\n"hi\ta\nho"\tb', Layout(), [('"hi', "a"), ('ho"', "b")]),
@@ -118,9 +122,15 @@ def test_options_name_columns_and_labels(file, content, layout, wanted):
     assert [(row.text, *row.intents) for row in read] == wanted
 
 
-@pytest.mark.parametrize("content", ['Text\n"hi, you"\nbye', "text\nhi, you\nbye", "hi, you\nbye"])
+@pytest.mark.parametrize(
+    "content", ['Text\n"hi, you"\nbye', "text\nhi, you\nbye", "hi, you\nbye", '"hi, you"\nbye']
+)
 def test_a_spreadsheet_of_sentences_takes_the_given_intent(file, content):
     assert [row.text for row in read_examples(file(content, "a.csv"), "a")] == ["hi, you", "bye"]
+
+
+def test_a_sentence_that_is_a_columns_name_hides_none_above_it(file):
+    assert len(read_examples(file("write to mum\ntext\ntext my sister", "a.csv"), "sms")) == 3
 
 
 def test_a_rasa_folder_loses_its_markup_and_counts_what_is_skipped(file, tmp_path):
@@ -173,6 +183,10 @@ def test_a_rasa_folder_loses_its_markup_and_counts_what_is_skipped(file, tmp_pat
         ("a.csv", "text,text,label\na,b,c", "line 1: two columns"),
         ("a.csv", "text,intents\nhi,a|b", "line 2: .*--separator"),
         ("a.csv", "text,intent,correction\nhi,a,maybe", "line 2: correction must"),
+        ("a.csv", "text,intent\nhi,a\nlabel,query\nb,ho", "line 3: this is a second header"),
+        ("a.json", '{"text": ["hi"], "label": ["a"]}', "a table by columns"),
+        ("a.json", '{"columns": ["label", "text"], "data": [["a", "hi"]]}', "a table by columns"),
+        ("a.jsonl", "// mine\n" + CLEAN, "line 1: not a JSON object"),
         ("a.csv", "hi,a\nho,b", "no header.*--text-column"),
         ("a.json", '[\n["hi", "a"],\n\n{"text": "ho"}]', 'line 4: "intent" is missing'),
         ("a.json", '{"a": [\n"hi",\n5]}', "line 3: a sentence must be a string"),

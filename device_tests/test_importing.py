@@ -42,6 +42,8 @@ def test_a_file_is_known_again_when_its_centroids_are_too_full_to_tell(store, ti
     learner = Learner(store, memory=2, encoder=tiny)
     learner.learn_from(file(rows([0], 280)))
     assert learner.learn_from(file(rows([0], 280))) == Learned(0, 0, 280)
+    with pytest.warns(EdgeCllWarning, match="cannot tell which rows of topic0.*--replace"):
+        learner.learn_from(file(rows([0], 281)), method="dckpn")
 
 
 def test_a_row_added_to_a_file_is_all_that_is_learned(small, file):
@@ -79,6 +81,22 @@ def test_replace_takes_out_rows_that_had_left_memory(small, file):
     assert small.learn_from(file(LARGE), replace=True) == Learned(0, 0, 120, removed=30)
     assert small.predict(stray).intent != "topic0"
     assert small.intents() == [Intent(f"topic{n}", 40, 4) for n in range(3)]
+
+
+@pytest.mark.filterwarnings("ignore:.*, and is now")
+def test_an_edit_that_is_taken_back_is_learned_too(learner, file):
+    for name in ("topic0", "topic1", "topic0"):
+        learner.learn_from(file([*rows(range(2), 2), ("lamp up", name)]))
+        assert learner.predict("lamp up").intent == name
+
+
+@pytest.mark.filterwarnings("ignore::edge_cll.EdgeCllWarning")
+def test_replace_follows_a_name_changed_in_the_file_and_spares_a_shared_example(small, file):
+    small.learn_from(file(LARGE))
+    small.learn(["topic1", "other"], "both of them")
+    small.learn_from(file([(text, name.replace("0", "9")) for text, name in LARGE]), replace=True)
+    taught = {each.name: each.taught for each in small.intents()}
+    assert taught == {"other": 1, "topic1": 41, "topic2": 40, "topic9": 40}
 
 
 def test_a_files_unreadable_row_of_no_intent_is_passed_over(learner, file):

@@ -6,11 +6,10 @@ import string
 import numpy as np
 import pytest
 
-from device_tests.tiny import VOCABULARY, write_encoder
+from device_tests.tiny import VOCABULARY, encoder_model, write_encoder
 from edge_cll import Learner
 from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import read_encoder, read_tokenizer
-from edge_cll.network.graph import encoder_model
 from edge_cll.network.onnx_writer import INT64, Graph
 from edge_cll.network.runtime import start_session
 from edge_cll.network.spelling import mend, spelling_arrays
@@ -84,10 +83,8 @@ def test_a_mended_sentence_has_the_clean_ones_vector_alone_and_in_a_padded_batch
     assert vectors[0] @ vectors[1] < 0.99
     assert vectors[0] @ encoder.pool(mended) > 0.9999
     ids = np.array([[*typed, *[0] * (len(long) - len(typed))], long])
-    session = start_session(encoder_model(read_encoder(str(folder))))
-    [states] = session.run(
-        None, {"input_ids": ids, "attention_mask": np.sign(ids), "spared": NO_WORD}
-    )
+    session = start_session(encoder_model(read_encoder(str(folder)), NO_WORD))
+    [states] = session.run(None, {"input_ids": ids, "attention_mask": np.sign(ids)})
     assert encoder.pool(states[0]) @ vectors[0] > 0.9999
 
 

@@ -17,6 +17,7 @@ from edge_cll import EdgeCllWarning, InputError, Learner, StoreError
 from edge_cll.learning.founding import foundation
 from edge_cll.tables import FORMAT
 
+pytestmark = pytest.mark.filterwarnings("ignore:this store's scores are calibrated")
 RELEASED = Path(__file__).parent / "released"
 QUERIES = [text for text, _ in rows(range(3), 10, seed=9)]
 
@@ -58,6 +59,15 @@ def test_a_released_store_can_be_edited(released, store):
         learner.forget(intent="topic1", purge=True, confirm=bool)
     assert gone.encode() not in store.read_bytes()
     assert Learner(store).predict(QUERIES[0]).intent == "topic0"
+
+
+@pytest.mark.parametrize("released", [1, 2], indirect=True)
+def test_an_older_store_tells_of_its_new_scale_and_gains_checksums(released, store):
+    with Learner(store) as learner, pytest.warns(EdgeCllWarning, match="0.2 is now 0.5"):
+        learner.configure(threshold=0.5)
+    store.write_bytes(store.read_bytes().replace(b"[MASK]", b"[MUSK]"))
+    with pytest.raises(StoreError, match="checksum"):
+        Learner(store)
 
 
 @pytest.mark.parametrize("released", [3], indirect=True)

@@ -8,6 +8,9 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers.implementations import BertWordPieceTokenizer
 
+from edge_cll.network.graph import Network
+from edge_cll.network.onnx_writer import FLOAT
+
 WORDS = [a + b + c for a in "bdklmprst" for b in "aeiou" for c in "gnx"]
 VOCABULARY = [
     *("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "and", "##and"),
@@ -61,6 +64,13 @@ def write_encoder(folder, seed=0, lowercase=True, width=48, layers=1, inner=64, 
     (folder / "config.json").write_text(json.dumps(config | changes), encoding="utf-8")
     write_tokenizer(folder, lowercase)
     return folder
+
+
+def encoder_model(weights, spared=None):
+    """The encoder in one piece, as a bundle holds it."""
+    network = Network(weights, spared)
+    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
+    return network.graph.to_bytes()
 
 
 def sentences(topic, count, seed=0):

@@ -9,8 +9,9 @@ from tokenizers import Encoding, Tokenizer
 
 from edge_cll.arrays import Array, unit
 from edge_cll.network import spelling
-from edge_cll.network.graph import encoder_model
+from edge_cll.network.graph import encoder_graph
 from edge_cll.network.runtime import start_session
+from edge_cll.network.speller import Speller
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Ids
 
@@ -33,15 +34,16 @@ class Encoder:
     def __init__(self, load: Callable[[], EncoderWeights]) -> None:
         """`load` gives the weights, so that they can be freed before the runtime copies them."""
         weights = load()
-        self.architecture, model = weights.architecture, encoder_model(weights)
+        self.architecture, graph = weights.architecture, encoder_graph(weights)
         self._tokenizer = Tokenizer.from_str(weights.tokenizer)
-        self._joins = weights.arrays.get(spelling.PREFIX + "joins")
+        mends = spelling.PREFIX + "joins" in weights.arrays
+        self._speller = Speller(weights.arrays) if mends else None
         del weights
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.architecture.max_tokens)
         self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text like any other.
         self.unknown = unknown_tokens(self._tokenizer)
-        self._session = start_session(model)
+        self._session = start_session(graph.to_bytes(), graph.apart, plain=True)
 
     def tokenize(self, text: str) -> Tokens:
         encoding: Encoding = self._tokenizer.encode(text)
@@ -64,7 +66,7 @@ class Encoder:
 
     def word_marks(self, sentences: Iterable[Ids]) -> Array | None:
         """What spares these sentences' words from typo mending, if the encoder does any."""
-        return None if self._joins is None else spelling.word_marks(self._joins, sentences)
+        return spelling.word_marks(self._speller.joins, sentences) if self._speller else None
 
     def token_states(
         self, sentences: Sequence[Ids], spared: Array | None = None
@@ -75,10 +77,13 @@ class Encoder:
         """
         for rows in _batches(sentences):
             ids = np.array([sentences[row] for row in rows], np.int64)
-            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
-            if self._joins is not None:
-                feed["spared"] = spelling.AS_TYPED if spared is None else spared
-            yield from zip(rows, self._session.run(None, feed)[0], strict=True)
+            mask = np.ones_like(ids)
+            if self._speller and spared is not None:
+                for sentence, counted in zip(ids, mask, strict=True):
+                    self._speller.mend(sentence, counted, spared)
+            [states] = self._session.run(None, {"input_ids": ids, "attention_mask": mask})
+            states[mask == 0] = 0  # The other pieces of a mended word add nothing to a sum.
+            yield from zip(rows, states, strict=True)
 
     def pool(self, states: Array) -> Array:
         """The unit vector of a sentence with these token vectors."""

@@ -39,8 +39,8 @@ class Step:
 
 def step_back(action: str, base: Base, before: Knowledge, new_base: Base, after: Knowledge) -> Step:
     def told(rows: Sequence[Row], later: Sequence[Row]) -> list[Any]:
-        places = {row: place for place, row in enumerate(later)}
-        return [places[row] if row in places else _fields(row) for row in rows]
+        places = {_identity(row): place for place, row in enumerate(later)}
+        return [places[key] if (key := _identity(row)) in places else _fields(row) for row in rows]
 
     record: dict[str, Any] = {
         "taught": list(before.taught.items()),
@@ -59,6 +59,11 @@ def step_back(action: str, base: Base, before: Knowledge, new_base: Base, after:
         "traces": traces.packed([row.trace for row in lost]),
     }
     return Step(action, record, arrays, sum(isinstance(row, list) for row in record["stored"]))
+
+
+def held(record: Mapping[str, Any]) -> list[str | Ids]:
+    sentences = [tuple(row[-1]) for row in record["stored"] if isinstance(row, list)]
+    return [*dict(record["taught"]), *sentences]
 
 
 def outdated(sizes: Sequence[int], sentences: Sequence[int], memory: int) -> int:
@@ -92,11 +97,20 @@ def restored(
         imports=record.get("imports", after.imports),
     )
     if step.trained:
-        background = tuple(sentence(*_fields(row)) for row in base.background)
+        stored, names, background = (
+            tuple(sentence(*_fields(row)) for row in each)
+            for each in (before.stored, before.names, base.background)
+        )
+        before = replace(before, stored=stored, names=names)
         base = replace(
             base, tuning=record["tuning"], updates=record["updates"], background=background
         )
     return base, before
+
+
+def _identity(row: Encoded | Centroid) -> object:
+    """A sentence stays the same one when an SCN update encodes it again."""
+    return row if isinstance(row, Centroid) else (row.example, row.ids)
 
 
 def _fields(row: Encoded | Centroid) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The public verbs."""
+"""The public verbs. Each imports its work when it is called, so a first answer waits for none."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -18,14 +18,8 @@ from edge_cll.examples import (
     make_example,
     one_or_many,
 )
-from edge_cll.formats.layout import Layout
-from edge_cll.formats.reading import read_examples
-from edge_cll.formats.writing import write_examples
 from edge_cll.learning.answering import answer, neighbours
-from edge_cll.learning.founding import DEFAULT_MEMORY, foundation
-from edge_cll.learning.routing import DEFAULT_MINUTES, Wishes
-from edge_cll.learning.updating import Report
-from edge_cll.network.folder import DEFAULT
+from edge_cll.learning.routing import DEFAULT_MINUTES, Report, Wishes
 from edge_cll.paths import PathLike, as_path
 from edge_cll.replica import Replica
 from edge_cll.results import (
@@ -39,11 +33,8 @@ from edge_cll.results import (
     Upgraded,
 )
 from edge_cll.state import Base
-from edge_cll.verbs import editing, forgetting
-from edge_cll.verbs.lessons import give_lesson
-from edge_cll.verbs.upgrading import move_store
 
-if TYPE_CHECKING:  # These load late, since no query needs them.
+if TYPE_CHECKING:
     from edge_cll.diagnostics.checking import Check
     from edge_cll.diagnostics.describing import Info
     from edge_cll.diagnostics.timing import Timings
@@ -82,9 +73,9 @@ class Learner:
                     f"there is no store at {store}; teach an intent first, or check the path"
                 )
             else:
-                self._replica.found(foundation(encoder or DEFAULT), memory or DEFAULT_MEMORY)
-                if not self._created_by_first_lesson:
-                    give_lesson(self._replica, [], Wishes())
+                from edge_cll.verbs.creating import create_store
+
+                create_store(self._replica, encoder, memory, not self._created_by_first_lesson)
         except BaseException:
             self.close()
             raise
@@ -116,6 +107,8 @@ class Learner:
         `minutes`, and gives `report` a line of text as it goes. With `replace`, the rows' intents
         lose their other examples, but for corrections.
         """
+        from edge_cll.verbs.lessons import give_lesson
+
         wishes = Wishes(method, device, depth, as_minutes(minutes), replace)
         examples = [as_example(row) for row in one_or_many(rows)]
         if not examples:
@@ -132,6 +125,9 @@ class Learner:
         It takes the keywords of `learn_many`, and these for the files: `encoding`, `text_column`,
         `intent_column`, `none_label` and `separator`.
         """
+        from edge_cll.formats.layout import Layout
+        from edge_cll.formats.reading import read_examples
+
         layout = Layout(**{key: how.pop(key) for key in vars(Layout()) if key in how})
         names = None if intent is None else intent_names(intent)
         files = [read_examples(path, names, layout) for path in one_or_many(paths)]
@@ -153,30 +149,38 @@ class Learner:
     ) -> Forgotten:
         """Remove these examples, and these whole intents, for good. It empties the undo history.
 
-        `purge` also drops what SCN trained. `confirm` is told beforehand what that costs, and may
-        decline by returning false. Without it, each cost is a warning.
+        `purge` also drops what SCN trained. `confirm` is told beforehand what that costs, or
+        rebuilding an intent, and may decline by returning false. Without it, each is a warning.
         """
+        from edge_cll.verbs.forgetting import forget
+
         checked, names = [check_text(text) for text in one_or_many(texts)], intent_names(intent)
         if not (checked or names or purge):
             raise InputError("there is nothing to forget; give sentences, or an intent")
-        done = forgetting.forget(self._replica, checked, names, purge, confirm or _warn_of)
+        done = forget(self._replica, checked, names, purge, confirm or _warn_of)
         warn(*done.warnings)
         return done.forgotten
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Give an intent another name, which may be an existing one only with `merge`."""
-        warn(*editing.rename(self._replica, check_name(old), check_name(new), merge).warnings)
+        from edge_cll.verbs.editing import rename
+
+        warn(*rename(self._replica, check_name(old), check_name(new), merge).warnings)
 
     def undo(self) -> str:
         """Take back the last lesson, correction or rename, and say in words which it was."""
-        return editing.undo(self._replica)
+        from edge_cll.verbs.editing import undo
+
+        return undo(self._replica)
 
     def configure(
         self, *, threshold: float | None = None, memory: int | None = None
     ) -> Configuration:
         """Set the store's own threshold or the size of its memory, and return both."""
+        from edge_cll.verbs.editing import configure
+
         if threshold is not None or memory is not None:
-            done = editing.configure(self._replica, as_threshold(threshold), as_memory(memory))
+            done = configure(self._replica, as_threshold(threshold), as_memory(memory))
             warn(*done.warnings)
         now = self._replica.current()
         return Configuration(threshold_of(now.base, now.knowledge), now.base.memory)
@@ -221,11 +225,15 @@ class Learner:
 
         `report` is a web page to write. It takes the keywords for files of `learn_from`.
         """
+        from edge_cll.formats.layout import Layout
+        from edge_cll.formats.reading import read_examples
         from edge_cll.verbs.evaluating import evaluate
+
+        files = Layout(**layout)
 
         def read(row: Any) -> list[Example]:
             is_row = isinstance(row, tuple | list | Example)
-            return [as_example(row)] if is_row else read_examples(row, None, Layout(**layout))
+            return [as_example(row)] if is_row else read_examples(row, None, files)
 
         examples = None if rows is None else [e for row in one_or_many(rows) for e in read(row)]
         page = None if report is None else as_path(report)
@@ -247,6 +255,8 @@ class Learner:
 
     def save_examples(self, path: PathLike) -> None:
         """Write the stored examples to a .jsonl, .csv or .tsv file that `learn_from` reads."""
+        from edge_cll.formats.writing import write_examples
+
         write_examples(self.examples(), as_path(path))
 
     def export(
@@ -276,6 +286,8 @@ class Learner:
         `confirm` is told beforehand what cannot be carried over, and may decline by returning
         false. Without it, each loss is a warning.
         """
+        from edge_cll.verbs.upgrading import move_store
+
         return move_store(self._replica, as_encoder(encoder), confirm or _warn_of)
 
     def info(self) -> "Info":

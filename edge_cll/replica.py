@@ -9,10 +9,9 @@ from typing import TypeVar
 
 from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
-from edge_cll.errors import InputError, StoreError, StoreNotFoundError
+from edge_cll.errors import InputError, StoreError, StoreNotFoundError, warn
 from edge_cll.history import Step, step_back
 from edge_cll.learning.changes import Change
-from edge_cll.learning.founding import Foundation
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base, Knowledge
@@ -58,12 +57,9 @@ class Replica:
                 self._stamp = stamp
             return self._snapshot
 
-    def found(self, parts: Foundation, memory: int) -> None:
+    def found(self, base: Base, encoder: Encoder, weights: EncoderWeights) -> None:
         """Start as an empty learner. The first `change` creates its store."""
-        self._snapshot = Snapshot(
-            None, replace(parts.base, memory=memory), Knowledge(), parts.encoder
-        )
-        self._unsaved = parts.weights
+        self._snapshot, self._unsaved = Snapshot(None, base, Knowledge(), encoder), weights
 
     def current(self) -> Snapshot:
         snapshot = self.open()
@@ -90,6 +86,12 @@ class Replica:
                 after = self._write(before, result)
             on_failure.pop_all()
             self._adopt(after)
+        was, now = before.knowledge.readout, after.knowledge.readout
+        if was and "calibration" in now.keys() - was.keys():
+            warn(
+                "this store's scores are calibrated from now on; if your program has a threshold "
+                "of its own, raise it: 0.2 is now 0.5, 0.3 is 0.74 and 0.5 is 0.935"
+            )
         return result
 
     def undo(self, make: Callable[[Snapshot, Step, Trainable | None], Change]) -> str:

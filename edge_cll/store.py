@@ -13,7 +13,7 @@ from edge_cll.examples import Example
 from edge_cll.history import Step
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import Architecture, EncoderWeights
-from edge_cll.state import Base, Centroid, Encoded, Knowledge
+from edge_cll.state import Base, Centroid, Encoded, Ids, Knowledge
 from edge_cll.tables import Tables
 
 
@@ -112,6 +112,12 @@ class Store(Tables):
         """What `pop` would take back, latest first."""
         with self._errors():
             return [action for _, action, *_ in self._steps()]
+
+    def read_past(self) -> set[str | Ids]:
+        """The intents' names and the examples' token ids that the history holds."""
+        with self._errors():
+            rows = (row for name, *_ in self._steps() for row in self._get("history", name))
+            return {each for *_, record in rows for each in history.held(json.loads(record))}
 
     def read_base(self) -> Base:
         with self._errors():

@@ -44,6 +44,7 @@ _TABLES = {
     ),
     "checks": ("part TEXT PRIMARY KEY, sum INTEGER NOT NULL", "part", 3),
 }
+_CHECKED = _TABLES["checks"][2]
 
 
 class Tables(Database):
@@ -77,6 +78,10 @@ class Tables(Database):
             for table, (columns, _, since) in _TABLES.items():
                 if since > version:
                     self._run(f"CREATE TABLE {table} ({columns})")
+            for table, (_, divider, since) in _TABLES.items():
+                found = f"SELECT DISTINCT {divider} FROM {table}"
+                for (part,) in list(self._run(found)) if since <= version < _CHECKED else ():
+                    self._check(table, part, sum(map(_checksum, self._get(table, part))))
             self._run(f"PRAGMA application_id = {APPLICATION_ID}")
             self._run(f"PRAGMA user_version = {FORMAT}")
 
@@ -90,7 +95,7 @@ class Tables(Database):
         for row in self._run(f"SELECT * FROM {table} WHERE {divider} = ?{order}", part):
             total += _checksum(row[lead:])
             yield row[lead:]
-        if version >= _TABLES["checks"][2]:
+        if version >= _CHECKED:
             kept = self._run("SELECT sum FROM checks WHERE part = ?", f"{table} {part}").fetchone()
             if kept and kept[0] != total:
                 raise ValueError(f"its table of {table} fails its checksum")
@@ -103,6 +108,9 @@ class Tables(Database):
         for row in rows:
             total += _checksum(row)
             self._run(f"INSERT INTO {table} VALUES (?{', ?' * (len(lead + row) - 1)})", *lead, *row)
+        self._check(table, part, total)
+
+    def _check(self, table: str, part: str, total: int) -> None:
         self._run("INSERT INTO checks VALUES (?, ?)", f"{table} {part}", total)
 
     def _drop(self, table: str, part: str) -> None:
@@ -132,7 +140,7 @@ class Tables(Database):
 
 def _checksum(row: tuple[Any, ...]) -> int:
     """SQLite notices damage to its own structure, but not to the values that it holds."""
-    check = 0
-    for value in row:
-        check = zlib.crc32(value if isinstance(value, bytes) else str(value).encode(), check)
-    return check
+    *small, last = row
+    if isinstance(last, bytes):
+        return zlib.crc32(last, zlib.crc32("".join(map(str, small)).encode()))
+    return zlib.crc32("".join(map(str, row)).encode())

@@ -8,7 +8,7 @@ from edge_cll.arrays import Array
 from edge_cll.bundle.evidence import Evidence
 from edge_cll.bundle.query import PARTS, Query
 from edge_cll.bundle.tensors import Operand, Tensor, join
-from edge_cll.dckpn.count import MAX_COUNT, NEIGHBOUR_SHARPNESS
+from edge_cll.dckpn.count import CONTENDER, MAX_COUNT, NEIGHBOUR_SHARPNESS
 from edge_cll.dckpn.readout import Readout
 
 
@@ -42,7 +42,9 @@ class Counter:
             weight, bias = (self._network[f"{layer}.{part}"] for part in ("weight", "bias"))
             ratings = (ratings.op("Relu") if layer else ratings) @ weight.T + bias
         logits = (ratings.flip() * (np.arange(self._ranks) > 0)).cumsum(2)
-        count = logits.among(top.sum(2).flip()).first_best(2, self._ranks)
+        later = np.arange(self._ranks) > 0
+        contends = ((ranked >= CONTENDER) * later).max(2).op("Max", ~later)
+        count = logits.among(top.sum(2).flip() * contends).first_best(2, self._ranks)
         return picks[0], count @ np.tri(self._ranks) @ top
 
     def _features(self, top: Tensor, ranked: Tensor) -> list[Operand]:

@@ -7,31 +7,17 @@ change, where the store has all words of several pieces.
 import numpy as np
 
 from edge_cll.arrays import Array
-from edge_cll.network import spelling
-from edge_cll.network.onnx_writer import INT64, Graph
-from edge_cll.network.runtime import start_session
+from edge_cll.network.speller import Speller
+from edge_cll.network.spelling import word_marks
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Knowledge
 
 
-def spared_marks(weights: EncoderWeights, knowledge: Knowledge) -> Array:
+def spared_marks(weights: EncoderWeights, knowledge: Knowledge) -> Array | None:
+    """None if the learner mends nothing."""
     if "spared" not in knowledge.readout:
-        return spelling.AS_TYPED
-    joins = weights.arrays[spelling.PREFIX + "joins"]
+        return None
+    speller = Speller(weights.arrays)
     ids = np.concatenate([row.ids for row in (*knowledge.stored, *knowledge.names)])
-    words = {
-        tuple(word) for word in np.split(ids, np.flatnonzero(joins[ids] == 0)) if word.size > 1
-    }
-
-    graph, shape = Graph(), (1, "pieces")
-    pieces = graph.input("pieces", INT64, shape)
-    read = spelling.mend(graph, weights.arrays, pieces, pieces, spelling.word_marks(joins, []))
-    graph.output("mask", read.mask, INT64, shape)
-    session = start_session(graph.to_bytes())
-
-    def is_mended(word: tuple[int, ...]) -> bool:
-        # The ids would not tell: "romantica" is mended to its own first piece.
-        [mask] = session.run(None, {"pieces": np.array([word], np.int64)})
-        return not mask[0, -1]
-
-    return spelling.word_marks(joins, [word for word in words if is_mended(word)])
+    words = {tuple(ids[word].tolist()) for word in speller.words(ids)}
+    return word_marks(speller.joins, filter(speller.offered, words))

@@ -1,26 +1,37 @@
 """The `edge-cll` command: each subcommand parses, calls and prints."""
 
+from collections import UserDict
+from importlib import import_module
+from typing import Any
+
 import click
 
-from edge_cll.cli.device import bench, check, info
-from edge_cll.cli.distill import distill
-from edge_cll.cli.edit import configure, forget, rename, undo
-from edge_cll.cli.evaluate import evaluate
-from edge_cll.cli.export import export
-from edge_cll.cli.intents import intents
-from edge_cll.cli.learn import correct, learn
-from edge_cll.cli.meta_train import meta_train
-from edge_cll.cli.predict import predict
 from edge_cll.cli.shell import Program
-from edge_cll.cli.upgrade import backup, upgrade
+
+_MODULES = {
+    "learn": ("learn", "correct"),
+    "predict": ("predict",),
+    "intents": ("intents",),
+    "edit": ("forget", "rename", "undo", "configure"),
+    "evaluate": ("evaluate",),
+    "export": ("export",),
+    "upgrade": ("upgrade", "backup"),
+    "device": ("info", "check", "bench"),
+    "distill": ("distill",),
+    "meta_train": ("meta-train",),
+}
+
+
+class _Commands(UserDict[str, Any]):
+    """From a command's name to its module's, which is imported when the command is wanted."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(import_module(f"{__name__}.{self.data[name]}"), name.replace("-", "_"))
 
 
 @click.group(
     cls=Program,
-    commands=[
-        *(learn, predict, correct, intents, forget, rename, undo, configure, evaluate),
-        *(export, backup, upgrade, info, check, bench, distill, meta_train),
-    ],
+    commands=_Commands({name: module for module, names in _MODULES.items() for name in names}),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="edge-cll")

@@ -46,7 +46,7 @@ def forget(
             texts,
             intent=names,
             purge=purge,
-            confirm=lambda costs: agreed(costs, "Purge, with no way back?", yes, False),
+            confirm=lambda costs: agreed(costs, "Go on, with no way back?", yes, False),
         )
     summary = [f"Forgot {counted(done.examples, 'example')}."] * bool(texts or names)
     summary += [f"Removed {listed(done.intents)}."] * bool(done.intents)
@@ -104,5 +104,5 @@ def configure(threshold: float | None, memory: int | None, store: str, as_json: 
     """
     with Learner(store, create=False) as learner:
         now = learner.configure(threshold=threshold, memory=memory)
-    summary = f"The threshold is {now.threshold:g}, and the memory holds {now.memory:,} examples."
+    summary = f"The threshold is {now.threshold:g}, and the memory is {now.memory:,}."
     show(now, summary, as_json)

@@ -1,5 +1,6 @@
 """`edge-cll learn` and `edge-cll correct`"""
 
+import warnings
 from dataclasses import asdict
 from typing import Any
 
@@ -156,7 +157,8 @@ def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: 
     intents = _intents(names, none)
     if intents is None:
         raise click.UsageError("Give the right answer, with --intent NAME or --none.")
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False) as learner, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*, and is now ")  # The result says that.
         was = learner.predict(text).intents
         learned = learner.correct(text, intents)
     verb = "stays" if {*was} == {*intents} else f"was {label(was, 'no intent')}, and is now"

@@ -16,6 +16,8 @@ from edge_cll.dckpn.readout import Readout
 
 MAX_COUNT = 6
 NEIGHBOUR_SHARPNESS = 10.0
+# A second intent with a lower raw score could not reach the default threshold, and the count is 1.
+CONTENDER = 0.125
 
 
 def predict_count(network: Mapping[str, Array], features: Array) -> int:

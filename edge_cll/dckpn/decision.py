@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.dckpn.clauses import Query
-from edge_cll.dckpn.count import MAX_COUNT, predict_count, rank_features
+from edge_cll.dckpn.count import CONTENDER, MAX_COUNT, predict_count, rank_features
 from edge_cll.dckpn.evidence import weigh
 from edge_cll.dckpn.readout import Readout
 
@@ -36,14 +36,14 @@ def decide(
     order = ranked[np.isin(ranked, allowed)] if len(allowed) < len(ranked) else ranked
 
     def count_among(columns: Array) -> int:
-        if len(columns) < 2:
+        if len(columns) < 2 or evidence.combined[columns[1]] < CONTENDER:
             return 1
         return predict_count(counter, rank_features(readout, query, evidence, columns[:MAX_COUNT]))
 
-    cosines = evidence.cosines * (readout.example_marks == query.mark)
-    nearest = cosines.argmax()
-    if cosines[nearest] >= REPEAT_COSINE:
-        scores = readout.example_intents[nearest].astype(np.float32)
+    marked = np.flatnonzero(readout.example_marks == query.mark)
+    cosines = readout.examples[marked] @ query.vectors[0]
+    if len(marked) and cosines.max() >= REPEAT_COSINE:
+        scores = readout.example_intents[marked[cosines.argmax()]].astype(np.float32)
         order = order[np.argsort(-scores[order], kind="stable")]
         count = int(max(scores.max(), scores[order].sum()))
     else:

@@ -1,6 +1,7 @@
 """What the read-out makes of one query, before anything is chosen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from edge_cll.arrays import Array
 from edge_cll.dckpn.clauses import Query
@@ -11,7 +12,14 @@ from edge_cll.dckpn.readout import Readout
 class Evidence:
     parts: Array  # [1 + J, C]: the scores of the whole utterance and of each clause
     combined: Array  # [C], unbounded
-    cosines: Array  # [N], to the stored examples
+    examples: Array  # [N, d]
+    vector: Array  # [d]
+
+    @cached_property
+    def cosines(self) -> Array:
+        """[N], to the stored examples. Only the count needs them all."""
+        cosines: Array = self.examples @ self.vector
+        return cosines
 
 
 def weigh(readout: Readout, query: Query) -> Evidence:
@@ -21,4 +29,4 @@ def weigh(readout: Readout, query: Query) -> Evidence:
         behind = clauses.max(axis=1, keepdims=True) - clauses
         best = (clauses - readout.rival_weight * behind).max(axis=0)
         combined = combined + readout.clause_weight * (best - combined)
-    return Evidence(parts, combined, readout.examples @ query.vectors[0])
+    return Evidence(parts, combined, readout.examples, query.vectors[0])

@@ -31,6 +31,8 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_Object)
 def read_json(path: Path, text: str, layout: Layout) -> Iterator[Example]:
     document = _Document(path, text)
     start = len(text) - len(text.lstrip())
+    if text[start] not in "{[":
+        return (example for example, _ in _lines(path, text, layout))  # For its error.
     first, end = document.value(start)
     is_row = isinstance(first, _Object) and any(
         key(name) in layout.text_names and isinstance(value, str) for name, value in first.pairs
@@ -91,10 +93,22 @@ class _Document:
 
     def examples(self, start: int, whole: Any, layout: Layout, depth: int = 0) -> Iterator[Example]:
         if isinstance(whole, list):
-            yield from _listed(((self.origin(at), row) for at, row in self.members(start)), layout)
+            rows = ((self.origin(at), row) for at, row in self.members(start))
+            if whole and _is_header(whole[0], layout):
+                _, header = next(rows)
+                rows = ((at, _under(header, row)) for at, row in rows)
+            yield from _listed(rows, layout)
             return
         parts = list(self.members(start))
         named = [(name, *part) for (_, name), part in zip(parts[::2], parts[1::2], strict=True)]
+        keys = {key(name) for name, *_ in named}
+        if {"columns", "data"} <= keys or (
+            keys & {*layout.text_names} and keys & {*layout.intent_names}
+        ):
+            raise InputError(
+                f"{self.origin(start)}: this is a table by columns; {_SHAPE}, in one list, as "
+                'pandas does with orient="records"'
+            )
         wrapped = [part for part in named if key(part[0]) in _WRAPPERS and _holds_rows(part[2])]
         if len(wrapped) == 1 and depth < 2:
             yield from self.examples(*wrapped[0][1:], layout, depth + 1)
@@ -107,6 +121,16 @@ class _Document:
                 )
             for place, sentence in self.members(at):
                 yield layout.example(self.origin(place), sentence, [name])
+
+
+def _is_header(row: Any, layout: Layout) -> bool:
+    names = {key(cell) for cell in row if isinstance(cell, str)} if isinstance(row, list) else set()
+    return bool(names & {*layout.text_names} and names & {*layout.intent_names})
+
+
+def _under(header: list[Any], row: Any) -> Any:
+    fits = isinstance(row, list) and len(row) == len(header)
+    return _Object(list(zip(map(str, header), row, strict=True))) if fits else row
 
 
 def _holds_rows(value: Any) -> bool:

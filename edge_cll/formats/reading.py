@@ -16,6 +16,7 @@ from edge_cll.paths import PathLike, as_path
 
 _YAML = (".yml", ".yaml")
 _TABLES = (".csv", ".tsv")
+_JSON = (".json", ".jsonl")
 _HEAD = 4096
 
 
@@ -48,7 +49,7 @@ def _labelled(path: Path, layout: Layout, skipped: Counter[str]) -> Iterable[Exa
     if not text.strip():
         return []
     kind = _kind(path, text)
-    if kind == "JSON":
+    if kind == "JSON" or (not kind and _suffix(path) in _JSON):
         return read_json(path, text, layout)
     if kind == "fastText":
         return lines.read_fasttext(path, text, layout)
@@ -66,15 +67,15 @@ def _sentences(path: Path, intents: tuple[str, ...], layout: Layout) -> Iterator
         raise InputError(
             f"{path} is {kind}, which names its own intents; leave out --intent and --none"
         )
-    tabular = layout.text_column is not None or _suffix(path) in _TABLES
-    column = list(tables.read_column(path, text, intents, layout)) if tabular else []
-    yield from column or lines.read_plain(path, text, intents)
+    if layout.text_column is not None or _suffix(path) in _TABLES:
+        return tables.read_column(path, text, intents, layout)
+    return lines.read_plain(path, text, intents)
 
 
 def _kind(path: Path, text: str) -> str | None:
     """None is a table, or plain lines."""
     head = text[: _HEAD + len(text) - len(text.lstrip())].lstrip()
-    named_json = _suffix(path) in (".json", ".jsonl") and head.startswith(("{", "["))
+    named_json = _suffix(path) in _JSON and head.startswith(("{", "["))
     if named_json or re.match(r'\{\s*"|\[\s*[\[{]\s*"', head):
         return "JSON"
     if _suffix(path) in _YAML or re.search(r"(?m)^nlu:\s*$", head):

@@ -3,22 +3,26 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from edge_cll.errors import InputError
-from edge_cll.examples import NO_INTENT, Example, Origin, located, make_example, quoted
-from edge_cll.formats.layout import Layout, key, pick
+from edge_cll.examples import NO_INTENT, Example, Origin, check_text, located, make_example, quoted
+from edge_cll.formats.layout import INTENT_NAMES, TEXT_NAMES, Layout, key, pick
+from edge_cll.formats.lines import numbered_lines
 
 DELIMITERS = "\t,;|"
 # The header is sought in this many lines that are not blank.
 HEADER_LINES = 30
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _SPECIAL = re.compile(rf"'*([=+\-@]|{re.escape(NO_INTENT)}$)")
+_QUOTED = re.compile('"((?:[^"]|"")*)"')
 _TRUTH = {"": False, "false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
 
 
@@ -54,11 +58,11 @@ class _Table:
 
 def has_header(text: str) -> bool:
     """Whether the text starts as a table of sentences and intents."""
-    layout = Layout()
-    return any(
-        {*names} & {*layout.text_names} and {*names} & {*layout.intent_names}
-        for _, _, names in _first_rows(text)
-    )
+    return any(_is_header(names) for _, _, names in _first_rows(text))
+
+
+def _is_header(names: list[str]) -> bool:
+    return not ({*names}.isdisjoint(TEXT_NAMES) or {*names}.isdisjoint(INTENT_NAMES))
 
 
 def read_table(path: Path, text: str, layout: Layout) -> Iterator[Example]:
@@ -69,6 +73,8 @@ def read_table(path: Path, text: str, layout: Layout) -> Iterator[Example]:
         if [key(cell) for cell in row[: len(table.header)]] == table.header and table.line:
             continue  # Files that were joined repeat the header.
         with located(origin):
+            if _is_header([key(cell) for cell in row]):
+                raise InputError("this is a second header, unlike the first; split the file here")
             cells = table.cells(row, known)
             labels = _labels([cells[column] for column in table.intents], table, layout)
             mark = cells[table.header.index("correction")] if "correction" in table.header else ""
@@ -80,8 +86,14 @@ def read_table(path: Path, text: str, layout: Layout) -> Iterator[Example]:
 def read_column(
     path: Path, text: str, intents: tuple[str, ...], layout: Layout
 ) -> Iterator[Example]:
-    """The sentences of a table without intents, or none if no header names their column."""
-    if layout.text_column is None and not _with_text(text, layout):
+    """The sentences of a table without intents: its text column or, with no header, its lines."""
+    if layout.text_column is None and not _names_text(text):
+        for origin, line in numbered_lines(path, text):
+            with located(origin):
+                whole = _QUOTED.fullmatch(check_text(line))
+            yield make_example(
+                whole[1].replace('""', '"') if whole else line, intents, origin=origin
+            )
         return
     table = _find_table(path, text, layout, labelled=False)
     if len(table.header) == 1 and '\n"' not in text:
@@ -123,7 +135,7 @@ def _labels(cells: list[str], table: _Table, layout: Layout) -> list[str]:
     first = table.intents[0]
     plural = table.header[first : first + 1] in (["intents"], ["labels"])
     if plural and cells[0].startswith("[") and cells[0].endswith("]"):  # As pandas writes a list
-        return [name.strip(" '\"") for name in cells[0][1:-1].split(",") if name.strip()]
+        return [name for name in re.split(r"""['",]""", cells[0][1:-1]) if name.strip()]
     if plural and not layout.separator and (found := re.search("[,;|+#]", cells[0])):
         raise InputError(
             f"{quoted(cells[0])} may be several intents; pass --separator '{found[0]}', "
@@ -145,8 +157,10 @@ def _first_rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
                 yield number, delimiter, names
 
 
-def _with_text(text: str, layout: Layout) -> list[tuple[int, str, list[str]]]:
-    return [row for row in _first_rows(text) if {*row[2]} & {*layout.text_names}]
+def _names_text(text: str) -> bool:
+    """Only in the first row, since "text" or "query" may well be a sentence."""
+    rows = list(_first_rows(text))
+    return any(line == rows[0][0] and {*names} & {*TEXT_NAMES} for line, _, names in rows)
 
 
 def _find_table(path: Path, text: str, layout: Layout, labelled: bool = True) -> _Table:
@@ -156,14 +170,8 @@ def _find_table(path: Path, text: str, layout: Layout, labelled: bool = True) ->
     if -1 in numbers:
         raise InputError("columns are numbered from 1")
     rows = list(_first_rows(text))
-    if None not in numbers:  # Then only the usual names tell a header from an example.
-        columns = [number for number in numbers if number is not None]
-        rows = [row for row in rows if len(row[2]) > max(columns)]
-        headed = [row for row in rows if row[2][columns[0]] in Layout().text_names]
-        for line, delimiter, names in (headed or rows)[:1]:
-            header = names if headed else [""] * len(names)
-            return _Table(delimiter, line * bool(headed), header, columns[0], columns[1:])
-
+    if None not in numbers and (table := _numbered(rows, [at or 0 for at in numbers])):
+        return table
     for line, delimiter, names in rows:
         pairs = list(zip(wanted, numbers, strict=True))
         if all({*names} & {*each} if at is None else at < len(names) for (each, _), at in pairs):
@@ -178,6 +186,23 @@ def _find_table(path: Path, text: str, layout: Layout, labelled: bool = True) ->
         f"{path} has no header with a column {sought}; give names or numbers with --text-column "
         "and --intent-column, or add --intent NAME for plain sentences"
     )
+
+
+def _numbered(rows: list[tuple[int, str, list[str]]], columns: list[int]) -> _Table | None:
+    """A header is known only by the usual names. Commas come last, as sentences have them."""
+    wide = [row for row in rows if len(row[2]) > max(columns)]
+    for line, delimiter, names in wide:
+        usual = [
+            names[at] in each for at, each in zip(columns, (TEXT_NAMES, INTENT_NAMES), strict=False)
+        ]
+        if usual[0] and (line == rows[0][0] or usual[1:] == [True]):
+            return _Table(delimiter, line, names, columns[0], columns[1:])
+    if not wide:
+        return None
+    votes = Counter(delimiter for _, delimiter, names in wide if len(names) > 1)
+    chosen = max("\t;|,", key=votes.__getitem__)
+    widths = sorted(len(names) for _, delimiter, names in wide if delimiter == chosen)
+    return _Table(chosen, 0, [""] * median_low(widths or [1]), columns[0], columns[1:])
 
 
 def _column(names: list[str], wanted: tuple[str, ...], option: str) -> int:

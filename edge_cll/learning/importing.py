@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from edge_cll import traces
 from edge_cll.encoder import Encoder
-from edge_cll.examples import Example
+from edge_cll.examples import Example, listed
 from edge_cll.learning.removing import NONE, centroid_owners, centroids_of, owners, without
 from edge_cll.state import Centroid, Knowledge
 
@@ -31,11 +31,20 @@ class Import:
     digests: dict[str, str] = field(default_factory=dict)
     removed: int = 0
     again: int = 0
+    warnings: list[str] = field(default_factory=list)
 
     def noted(self, taught: Knowledge) -> Knowledge:
         """What came of the lesson, with the files' digests in it."""
-        names = {*taught.taught, NONE}
-        known = [pair for pair in {**taught.imports, **self.digests}.items() if pair[1] in names]
+        names, before = {*taught.taught, NONE}, {row.ids: row for row in self.knowledge.stored}
+        # Once a file has taken a row from an intent, that intent's earlier files are news again.
+        losers = {
+            name
+            for row in taught.stored
+            if row.example.origin and row is not before.get(row.ids, row) and self.digests
+            for name in owners(before[row.ids].example.intents) - owners(row.example.intents)
+        }
+        earlier = {key: name for key, name in taught.imports.items() if name not in losers}
+        known = [pair for pair in {**earlier, **self.digests}.items() if pair[1] in names]
         return replace(taught, imports=dict(known[-max(MOST_DIGESTS, 2 * len(names)) :]))
 
 
@@ -63,7 +72,14 @@ def plan_import(
 
     rows = [place for place, example in enumerate(examples) if is_news(example)]
     unseen = {key: name for key, name in by_digest.items() if key not in knowledge.imports}
-    return Import(knowledge, rows, unseen)
+    vague = (row for row in knowledge.centroids if not traces.holds(row.trace, 0))
+    doubtful = {*unseen.values()} & set().union(*map(centroid_owners, vague))
+    warning = (
+        f"the store cannot tell which rows of {listed(sorted(doubtful - {NONE}))} it was taught "
+        "before; if this file is an edit of an earlier one, teach it with --replace, "
+        "or they count twice"
+    )
+    return Import(knowledge, rows, unseen, warnings=[warning] * bool(doubtful - {NONE}))
 
 
 def _replacement(
@@ -81,6 +97,10 @@ def _replacement(
         surplus.subtract(centroid.counts or {NONE: centroid.weight})
     differing = {name for _, name in digests.items() ^ knowledge.imports.items()}
     stale = {name for name in named if surplus[name] or name in differing}
+    # An intent whose stored examples are all in the file, under other names, was renamed there.
+    staying = (row.example.intents for row in knowledge.stored if row.ids not in wanted)
+    moved = {name for row in knowledge.stored for name in row.example.intents}.difference(*staying)
+    stale |= moved - named
     lost = centroids_of(knowledge, stale)
     while sharing := (named - stale) & set().union(*map(centroid_owners, lost)):
         stale |= sharing
@@ -91,7 +111,7 @@ def _replacement(
         for row in knowledge.stored
         if row.ids not in wanted
         and not row.example.correction
-        and not named.isdisjoint(owners(row.example.intents))
+        and owners(row.example.intents) <= named
     }
     rest = without(knowledge, dropped, lost)
     if rest is not knowledge:

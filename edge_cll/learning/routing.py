@@ -1,7 +1,7 @@
 """Which method a lesson takes, and how deep an SCN update trains on this device."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +19,8 @@ LARGE_BATCH, LARGE_INTENT = 300, 20
 TORCH_MEMORY, GPU_MEMORY = 2 * 2**30, 2**30
 MEMORY_FILE = Path("/proc/meminfo")
 JETSON_FILE = Path("/etc/nv_tegra_release")
+
+Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.learning.changes import Lesson, Refit
 from edge_cll.learning.labelling import merge
-from edge_cll.learning.routing import Route
+from edge_cll.learning.routing import Report, Route
 from edge_cll.learning.teaching import remember, solved, teach
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.scn import update as scn
@@ -24,7 +24,6 @@ from edge_cll.scn.settings import DEFAULT, Settings
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Base, Encoded, Ids, Knowledge
 
-Report = Callable[[str], None]
 REPORT_SECONDS = 5
 # A GPU that runs out of memory is tried with this part of the batch, in turn.
 SMALLER_BATCHES = (1, 2, 4)

@@ -15,19 +15,16 @@ _STEP = np.array(1 / 127, np.float32)
 _ZERO_POINT = np.array(128, np.uint8)
 
 
-def encoder_model(weights: EncoderWeights) -> bytes:
-    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size].
-
-    An encoder that mends typos has a third input, `spared`, as `spelling.mend` takes it.
-    """
-    network = Network(weights)
+def encoder_graph(weights: EncoderWeights) -> Graph:
+    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size]."""
+    network = Network(weights, graph=Graph(large_apart=True))
     network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    return network.graph.to_bytes()
+    return network.graph
 
 
 def peaks_model(weights: EncoderWeights) -> bytes:
     """The same inputs to the largest input, by channel, of each linear map's weight."""
-    network = Network(weights, spelling.AS_TYPED)
+    network = Network(weights)
     graph = network.graph
     for name, inputs in network.linear_inputs.items():
         peaks = graph.op("ReduceMax", graph.op("Abs", inputs), axes=[0, 1], keepdims=0)
@@ -39,7 +36,7 @@ class Network:
     """A graph from the inputs `ids` and `mask` as far as each token's vector, `states`.
 
     A linear head commutes with pooling, so it is applied to the tokens, and any span of them can
-    then be pooled. The words `spared` from mending are an input, unless they are given here.
+    then be pooled. Given the words that are `spared`, it mends typos in the others.
     """
 
     def __init__(
@@ -54,17 +51,15 @@ class Network:
         self.linear_inputs: dict[str, str] = {}
         self.ids = self.graph.input("input_ids", INT64, ["batch", "tokens"])
         self.mask = self.graph.input("attention_mask", INT64, ["batch", "tokens"])
-        mends = spelling.PREFIX + "codes" in self.arrays
         read = spelling.Mended(self.ids, self.mask)
-        if mends:
-            words = self.graph.input("spared", INT64, ["words"]) if spared is None else spared
-            read = spelling.mend(self.graph, self.arrays, *read, words)
+        if spared is not None:
+            read = spelling.mend(self.graph, self.arrays, *read, spared)
         hidden = self._embed(*read)
         padding = self.op("Cast", read.mask, to=INT32)
         for index in range(self.architecture.layers):
             hidden = self._layer(f"encoder.layer.{index}", hidden, padding)
         self.states = self._linear("head", hidden) if "head.weight" in self.arrays else hidden
-        if mends:  # The masked pieces of a mended word add nothing to a sum.
+        if spared is not None:  # The masked pieces of a mended word add nothing to a sum.
             counted = self.op("Unsqueeze", self.op("Cast", read.mask, to=FLOAT), np.array([-1]))
             self.states = self.op("Mul", self.states, counted)
 
@@ -87,20 +82,22 @@ class Network:
         return self._output(f"{name}.output", wide, hidden)
 
     def _output(self, name: str, inputs: str, residual: str) -> str:
-        (product,) = self._products(inputs, f"{name}.dense")
+        product = self._product(inputs, f"{name}.dense")
         return self._norm(name, product, residual, self.arrays[f"{name}.dense.bias"])
 
     def _linear(self, name: str, inputs: str) -> str:
-        return self.op("Add", *self._products(inputs, name), self.arrays[f"{name}.bias"])
+        return self.op("Add", self._product(inputs, name), self.arrays[f"{name}.bias"])
 
     def _look_up(self, table: str, ids: str) -> str:
         rows = self.op("Cast", self.op("Gather", self.arrays[table], ids), to=FLOAT)
         return self.op("Mul", rows, self.op("Gather", self.arrays[table + SCALE][:, None], ids))
 
     def _attend(self, maps: list[str], hidden: str, padding: str) -> str:
+        joint, size = self._product(hidden, *maps), len(self.arrays[f"{maps[0]}.bias"])
+        bounds = ([[size * part], [size * part + size], [2]] for part in range(len(maps)))
         return self.op(
             "MultiHeadAttention",
-            *self._products(hidden, *maps),
+            *(self.op("Slice", joint, *np.array(part)) for part in bounds),
             np.concatenate([self.arrays[f"{name}.bias"] for name in maps]),
             padding,
             domain=CONTRIB,
@@ -109,25 +106,27 @@ class Network:
 
     def _activate(self, name: str, inputs: str) -> str:
         bias = self.arrays[f"{name}.bias"]
-        return self.op("BiasGelu", *self._products(inputs, name), bias, domain=CONTRIB)
+        return self.op("BiasGelu", self._product(inputs, name), bias, domain=CONTRIB)
 
-    def _products(self, inputs: str, *maps: str) -> list[str]:
-        """Round `inputs` once, and multiply them by the weight of each of the linear `maps`."""
+    def _product(self, inputs: str, *maps: str) -> str:
+        """Round `inputs` once, and multiply them by the weights of `maps`, side by side."""
         op, names = self.op, [f"{name}.weight" for name in maps]
         self.linear_inputs.update(dict.fromkeys(names, inputs))
         # Maps with the same inputs have the same smoothing.
         smooth = op("Mul", inputs, self.arrays[names[0] + SMOOTHING])
         peak = op("ReduceMax", op("Abs", smooth), axes=[-1])
         rounded = op("QuantizeLinear", op("Div", smooth, peak), _STEP, _ZERO_POINT)
-        products = []
-        for name in names:
-            operands = (self.arrays[name].T, _STEP, self.arrays[name + SCALE], _ZERO_POINT)
-            product = op("MatMulIntegerToFloat", rounded, *operands, domain=CONTRIB)
-            products.append(op("Mul", product, peak))
-        return products
+        weight, scale = (_joined([self.arrays[n + end] for n in names]) for end in ("", SCALE))
+        operands = (weight.T, _STEP, scale, _ZERO_POINT)
+        return op("Mul", op("MatMulIntegerToFloat", rounded, *operands, domain=CONTRIB), peak)
 
     def _norm(self, name: str, inputs: str, skip: str, *bias: Array) -> str:
+        # ONNX Runtime would fuse an `Add` here into `SkipLayerNormalization`, which is slower.
+        total = self.op("Sum", inputs, skip, *bias)
         gain, shift = (self.arrays[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        operands: list[str | Array] = [inputs, skip, gain, shift, *bias]
         epsilon = float(self.architecture.epsilon)
-        return self.op("SkipLayerNormalization", *operands, domain=CONTRIB, epsilon=epsilon)
+        return self.op("LayerNormalization", total, gain, shift, epsilon=epsilon)
+
+
+def _joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -7,6 +7,7 @@ installed. Field numbers are those of onnx.proto; the tests hold the output to `
 
 import struct
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ FLOAT, INT32, INT64, BOOL = 1, 6, 7, 9
 CONTRIB = "com.microsoft"
 TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int16": 5, "int32": 6, "int64": 7, "bool": 9}
 _IR_VERSION = 8
+_LARGE = 2**16
 _OPSETS = {"": 17, CONTRIB: 1}
 
 # A message stays in pieces until the end, so that the weights are copied once.
@@ -24,9 +26,15 @@ Attribute = float | str | list[int]
 
 
 class Graph:
-    """Nodes in the order that they run. Methods return the name of the value that they make."""
+    """Nodes in the order that they run. Methods return the name of the value that they make.
 
-    def __init__(self) -> None:
+    With `large_apart`, large constants stay out of the bytes and are kept in `apart`, for a session
+    to take from memory. That spares three copies of each.
+    """
+
+    def __init__(self, large_apart: bool = False) -> None:
+        self.apart: dict[str, Array] = {}
+        self._large_apart = large_apart
         self._fields: Message = _field(2, "edge-cll")
         self._values = 0
         self._domains = {""}
@@ -54,7 +62,9 @@ class Graph:
 
     def constant(self, array: Array) -> str:
         name = self._new_name()
-        self._fields += _initializer(name, array)
+        if self._large_apart and array.nbytes >= _LARGE:
+            self.apart[name] = np.ascontiguousarray(array)
+        self._fields += _initializer(name, array, name in self.apart)
         return name
 
     def to_bytes(self) -> bytes:
@@ -74,9 +84,13 @@ def defaults(values: Mapping[str, Array]) -> bytes:
     return b"".join(_field(7, graph))
 
 
-def _initializer(name: str, array: Array) -> Message:
+def _initializer(name: str, array: Array, apart: bool = False) -> Message:
     tensor = [piece for size in array.shape for piece in _field(1, size)]
     tensor += _field(2, TYPES[array.dtype.name]) + _field(8, name)
+    if apart:  # External data, whose location is never opened.
+        return _field(
+            5, tensor + _field(13, _field(1, "location") + _field(2, "-")) + _field(14, 1)
+        )
     return _field(5, tensor + _field(9, [np.ascontiguousarray(array).data.cast("B")]))
 
 
@@ -102,10 +116,12 @@ def _field(number: int, value: float | str | Message) -> Message:
         return [_varint(number << 3) + _varint(value % 2**64)]
     if isinstance(value, float):
         return [_varint(number << 3 | 5) + struct.pack("<f", value)]
-    pieces: Message = [value.encode()] if isinstance(value, str) else value
-    return [_varint(number << 3 | 2) + _varint(sum(map(len, pieces))), *pieces]
+    if isinstance(value, str):
+        return [_varint(number << 3 | 2) + _varint(len(text := value.encode())) + text]
+    return [_varint(number << 3 | 2) + _varint(sum(map(len, value))), *value]
 
 
+@lru_cache(1024)
 def _varint(number: int) -> bytes:
     encoded = bytearray()
     while number > 127:

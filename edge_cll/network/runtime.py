@@ -1,10 +1,16 @@
 """ONNX Runtime sessions, set up for a small device."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
+from edge_cll.arrays import Array
 
-def start_session(model: bytes) -> Any:
+
+def start_session(
+    model: bytes, apart: Mapping[str, Array] | None = None, plain: bool = False
+) -> Any:
+    """`apart` holds a `Graph`'s large constants. A `plain` graph has nothing left to optimise."""
     import onnxruntime  # Late, so that `--help` and wrong usage do not wait for it.
 
     onnxruntime.disable_telemetry_events()
@@ -13,6 +19,11 @@ def start_session(model: bytes) -> Any:
     options.log_severity_level = 4
     # Threads that spin between queries drain a battery.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if plain:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if apart:  # The session copies them.
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in apart.values()]
+        options.add_external_initializers(list(apart), values)
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 

@@ -27,8 +27,6 @@ _LETTERS = np.arange(1, 27, dtype=np.int64)
 _SLOTS = 131_071
 # A taught word is known by a checksum of its pieces, modulo this prime.
 _MARKS = 1_048_573
-# In place of such marks, this spares every word.
-AS_TYPED = np.array([-1], np.int64)
 
 
 class Mended(NamedTuple):
@@ -58,18 +56,20 @@ def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Arr
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
+def word_mark(pieces: Sequence[int]) -> int:
+    return sum(piece * piece for piece in pieces) % _MARKS
+
+
 def word_marks(joins: Array, sentences: Iterable[Sequence[int]]) -> Array:
-    """The marks of the words of several pieces, after a 0 that keeps the array from being empty."""
+    """Each `word_mark` of several pieces, after a 0 that keeps the array from being empty."""
     ids = np.array([0, *(token for sentence in sentences for token in sentence)], np.int64)
     starts = np.flatnonzero(joins[ids] == 0)
     marks = np.add.reduceat(ids * ids, starts) % _MARKS
     return np.union1d([0], marks[np.diff(starts, append=len(ids)) > 1]).astype(np.int64)
 
 
-def mend(
-    graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str, spared: str | Array
-) -> Mended:
-    """`spared` [words] holds `word_marks`, or is `AS_TYPED`."""
+def mend(graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str, spared: Array) -> Mended:
+    """`spared` [words] holds `word_marks`."""
     op, zero, one = graph.op, np.array(0), np.array(1)
     joins, sizes = (
         op("Cast", op("Gather", arrays[PREFIX + name], ids), to=INT64)
@@ -91,7 +91,7 @@ def mend(
     marks = op(
         "Unsqueeze", op("Mod", over_word(op("Mul", ids, ids)), np.array(_MARKS)), np.array([-1])
     )
-    taught = op("Cast", op("Or", op("Equal", marks, spared), op("Less", spared, zero)), to=INT32)
+    taught = op("Cast", op("Equal", marks, spared), to=INT32)
     untaught = op("Less", op("ReduceMax", taught, axes=[-1], keepdims=0), np.array(1, np.int32))
     doubtful = op("And", doubtful, untaught)
     places = op("Transpose", op("NonZero", doubtful))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from edge_cll.arrays import Array
 from edge_cll.network.graph import Network
 from edge_cll.network.onnx_writer import FLOAT
 from edge_cll.network.weights import widen
@@ -37,11 +36,6 @@ class StandardNetwork(Network):
         gate = op("Add", op("Erf", op("Div", values, np.array(2**0.5, np.float32))), _ONE)
         return op("Mul", op("Mul", values, gate), _HALF)
 
-    def _products(self, inputs: str, *maps: str) -> list[str]:
-        return [self.op("MatMul", inputs, widen(self.arrays, f"{name}.weight").T) for name in maps]
-
-    def _norm(self, name: str, inputs: str, skip: str, *bias: Array) -> str:
-        total = self.op("Add", self.op("Add", inputs, *bias) if bias else inputs, skip)
-        gain, shift = (self.arrays[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        epsilon = float(self.architecture.epsilon)
-        return self.op("LayerNormalization", total, gain, shift, epsilon=epsilon)
+    def _product(self, inputs: str, *maps: str) -> str:
+        weights = [widen(self.arrays, f"{name}.weight") for name in maps]
+        return self.op("MatMul", inputs, np.concatenate(weights).T)

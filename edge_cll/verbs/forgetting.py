@@ -16,7 +16,8 @@ from edge_cll.network.weights import EncoderWeights
 from edge_cll.replica import Replica, Snapshot
 from edge_cll.results import Forgotten
 from edge_cll.scn.drift import fit_drift
-from edge_cll.state import Base, Knowledge
+from edge_cll.state import Base, Ids, Knowledge
+from edge_cll.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +33,7 @@ def forget(
     confirm: Callable[[list[str]], bool],
 ) -> Forgetting:
     start, weights = replica.trainable() if purge else (replica.current(), None)
+    _, past = replica.read(Store.read_past)
 
     @cache
     def untrained() -> Encoder:
@@ -40,7 +42,7 @@ def forget(
         return Encoder(lambda: base)
 
     def change(now: Snapshot) -> Forgetting:
-        knowledge, done, warnings = _removed(now, texts, intents)
+        knowledge, done, warnings = _removed(now, texts, intents, past)
         base, refit = replace(now.base, erasure=os.urandom(8).hex()), None
         if purge and now.base.tuning:
             if now.base.identity != start.base.identity:
@@ -57,19 +59,21 @@ def forget(
             knowledge=result, warnings=warnings, base=base, refit=refit, final=True, forgotten=done
         )
 
-    if purge and start.base.tuning:
-        rest, _, warnings = _removed(start, texts, intents)
-        if not confirm([*_costs(start.base, rest), *warnings]):
-            return Forgetting(knowledge=start.knowledge, forgotten=Forgotten())
-        return replace(replica.change(start, change), warnings=[])
-    return replica.change(start, change)
+    rest, done, warnings = _removed(start, texts, intents, past)
+    costs = _costs(start.base, rest) if purge and start.base.tuning else []
+    told = [*costs, *warnings] if costs or done.rebuilt else []
+    if told and not confirm(told):
+        return Forgetting(knowledge=start.knowledge, forgotten=Forgotten())
+    result = replica.change(start, change)
+    return replace(result, warnings=[line for line in result.warnings if line not in told])
 
 
 def _removed(
-    now: Snapshot, texts: Sequence[str], intents: Sequence[str]
+    now: Snapshot, texts: Sequence[str], intents: Sequence[str], past: set[str | Ids]
 ) -> tuple[Knowledge, Forgotten, list[str]]:
+    """What is only in the undo history, `past`, goes with that."""
     knowledge = now.knowledge
-    check_known(knowledge.taught, intents)
+    check_known(knowledge.taught, [name for name in intents if name not in past])
     rows = {row for row in knowledge.stored if not {*intents}.isdisjoint(row.example.intents)}
     stored, rebuilt = {row.ids: row for row in knowledge.stored}, set[str]()
     sentences = {now.encoder.tokenize(text).ids: text for text in texts}
@@ -77,7 +81,7 @@ def _removed(
     for (ids, text), vector in zip(sentences.items(), vectors, strict=True):
         row = stored.get(ids)
         held = holders(knowledge, row.example.text if row else text, vector, row)
-        if not (row or held):
+        if not (row or held or ids in past):
             raise InputError(
                 f"{quoted(text)} is not among the examples, so nothing was forgotten; "
                 "`edge-cll intents --examples` lists the stored ones"
@@ -93,8 +97,8 @@ def _removed(
         names = listed(name or "no intent" for name in sorted(rebuilt))
         lost = sum(row.weight for row in centroids_of(knowledge, rebuilt))
         warnings.append(
-            f"rebuilt {names} from the stored examples, since a forgotten one may have lived on in "
-            f"the centroids; {counted(lost, 'example')} that had left memory no longer count"
+            f"the sentence may live on in centroids, so {names} is rebuilt from its stored "
+            f"examples, and loses {counted(lost, 'example')} that had left memory"
         )
     if shared := [r for r in rows if r.ids not in sentences and {*r.example.intents} - {*intents}]:
         warnings.append(f"also forgot {counted(len(shared), 'example')} that other intents shared")

@@ -9,9 +9,9 @@ from edge_cll.learning.advice import advice
 from edge_cll.learning.changes import Lesson
 from edge_cll.learning.importing import Import, plan_import
 from edge_cll.learning.labelling import merge
-from edge_cll.learning.routing import Wishes, choose_route, takes_scn
+from edge_cll.learning.routing import Report, Wishes, choose_route, takes_scn
 from edge_cll.learning.teaching import check_room, encode_examples, remember, solved
-from edge_cll.learning.updating import Report, prepare_update
+from edge_cll.learning.updating import prepare_update
 from edge_cll.replica import Replica, Snapshot
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Encoded
@@ -115,7 +115,7 @@ class _Batch:
             lesson,
             knowledge=plan.noted(lesson.knowledge),
             learned=learned,
-            warnings=lesson.warnings + advice(before, lesson.knowledge),
+            warnings=plan.warnings + lesson.warnings + advice(before, lesson.knowledge),
             action=self._action() + " by SCN" * (learned.method == "scn"),
         )
 

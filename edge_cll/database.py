@@ -108,6 +108,7 @@ class Database:
             address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         self._connection.set_authorizer(_no_stored_sql)
+        self._run("PRAGMA page_size = 16384")  # For a new file: weights load in fewer reads.
         self._run("PRAGMA trusted_schema = OFF")
         self._run("PRAGMA temp_store = MEMORY")
         self._run("PRAGMA secure_delete = ON")  # Text that leaves the tables leaves the file too.

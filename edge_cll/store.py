@@ -192,13 +192,12 @@ class Store(Tables):
         self._put("sentences", kind, rows)
 
     def _sentences(self, kind: str) -> tuple[Encoded, ...]:
+        rows = list(self._get("sentences", kind))
+        # One call parses all the rows' lists in a fraction of the time.
+        lists = json.loads(f"[{','.join(f'[{row[1]},{row[3]}]' for row in rows)}]")
         return tuple(
-            Encoded(
-                Example(text, tuple(json.loads(intents)), bool(correction)),
-                tuple(json.loads(tokens)),
-                np.frombuffer(vector, "<f4"),
-            )
-            for text, intents, correction, tokens, vector in self._get("sentences", kind)
+            Encoded(Example(text, (*intents,), bool(fix)), (*ids,), np.frombuffer(vector, "<f4"))
+            for (text, _, fix, _, vector), (intents, ids) in zip(rows, lists, strict=True)
         )
 
 

@@ -3,7 +3,6 @@
 It holds no text, but it can confirm a guess of a whole sentence.
 """
 
-import hashlib
 import re
 from collections.abc import Sequence
 
@@ -20,6 +19,8 @@ ANY = 2**BITS - 1
 
 def trace(text: str) -> int:
     """Like token ids it ignores case and spacing, but it outlives a change of encoder."""
+    import hashlib  # Late, since it is slow to load and no query needs it.
+
     words = " ".join(re.findall(r"\w+|\S", text.lower()))
     digest = hashlib.blake2b(words.encode(), digest_size=2 * _HASHES).digest()
     places = {int.from_bytes(digest[at : at + 2], "big") % BITS for at in range(0, len(digest), 2)}

@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from device_tests.benchmarks.bundles import bundles
+from device_tests.benchmarks.chatbot import peers
 from device_tests.benchmarks.corrections import calibration, corrections
 from device_tests.benchmarks.encoder_table import accuracy
-from device_tests.benchmarks.growth import growth, update_memory
+from device_tests.benchmarks.growth import growth, scale, update_memory
 from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
-from device_tests.benchmarks.peers import peers
 from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.single_intent import rejection
 from device_tests.benchmarks.speed import speed
@@ -73,9 +73,10 @@ add_command(corrections, "Other intents after 2,000 corrections, and corrections
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
 add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
+add_command(scale, "Time and memory at ten times the usual intents and rows (Linux).")
 add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
 add_command(bundles, "Exported bundles against the live learner; it needs npm and Chromium.")
-add_command(speed, "Query and teaching time against torch, and peak memory (Linux).")
+add_command(speed, "Time, memory and accuracy beside other libraries and the limit (Linux).")
 
 
 @main.command("languages")

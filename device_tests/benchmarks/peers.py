@@ -1,51 +1,169 @@
-"""SetFit and adaptive-classifier on the same rows as edge-cll. docs/benchmarks.md installs them."""
+"""Other libraries behind one small interface. docs/benchmarks.md installs them.
 
+Each is made from labelled rows, gives its best intent for a sentence, learns more rows in its own
+way, and leaves a script that answers one query from a cold process.
+"""
+
+import shutil
 import sys
-import tempfile
 from contextlib import redirect_stdout
-from statistics import mean
-from time import perf_counter
 
-from device_tests.benchmarks.datasets import HINT3, few_shot
-from device_tests.benchmarks.single_intent import SHOTS, taught
+import numpy as np
+
+from edge_cll import Learner
+from edge_cll.arrays import unit
+from edge_cll.network.runtime import start_session
 
 PEER_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ONNX_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
-def edge_cll(rows, encoder):
-    learner = taught(rows, encoder)
-    return lambda texts: [answer.ranking[0].intent for answer in learner.predict_many(texts)]
+class EdgeCll:
+    name = "edge-cll"
+
+    def __init__(self, rows, folder, encoder=None):
+        self.store = folder / "store.db"
+        self.learner = Learner(self.store, encoder=encoder)
+        self.add(rows)
+
+    def best(self, text):
+        return self.learner.predict(text).ranking[0].intent
+
+    def add(self, rows):
+        self.learner.learn_many(rows)
+
+    def cold(self):
+        words = ["predict", "--store", str(self.store), "what is my balance"]
+        return f"from edge_cll.cli import main; main({words}, standalone_mode=False)"
 
 
-def setfit(rows, encoder):
-    """Twenty iterations of pairs for one epoch, as in its paper."""
-    from datasets import Dataset
-    from setfit import SetFitModel, Trainer, TrainingArguments
+class SetFit:
+    """Twenty iterations of pairs for one epoch, as in its paper. It trains anew to learn more."""
 
-    model = SetFitModel.from_pretrained(PEER_ENCODER)
-    examples = Dataset.from_list([{"text": text, "label": name} for text, name in rows])
-    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-        quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
-        settings = TrainingArguments(output_dir=scratch, num_iterations=20, **quiet)
-        Trainer(model, settings, examples).train()
-    return model.predict
+    name = "SetFit"
+
+    def __init__(self, rows, folder, tuned=True):
+        self.rows, self.folder, self.tuned = [], folder / "setfit", tuned
+        self.add(rows)
+
+    def best(self, text):
+        return self.model.predict([text])[0]
+
+    def add(self, rows):
+        from datasets import Dataset
+        from setfit import SetFitModel, Trainer, TrainingArguments
+
+        self.rows += rows
+        self.model = SetFitModel.from_pretrained(PEER_ENCODER)
+        if self.tuned:
+            examples = Dataset.from_list([{"text": t, "label": name} for t, name in self.rows])
+            quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
+            settings = TrainingArguments(output_dir=str(self.folder), num_iterations=20, **quiet)
+            with redirect_stdout(sys.stderr):
+                Trainer(self.model, settings, examples).train()
+        else:
+            self.model.model_head.fit(self.model.encode(_texts(self.rows)), _names(self.rows))
+        self.model.save_pretrained(self.folder)
+
+    def cold(self):
+        model = f"SetFitModel.from_pretrained({str(self.folder)!r})"
+        return f"from setfit import SetFitModel; {model}.predict(['what is my balance'])"
 
 
-def adaptive_classifier(rows, encoder):
-    from adaptive_classifier import AdaptiveClassifier
+class Adaptive:
+    name, on_onnx = "adaptive-classifier, torch", False
 
-    model = AdaptiveClassifier(PEER_ENCODER, use_onnx=False)
-    model.add_examples(*map(list, zip(*rows, strict=True)))
-    return lambda texts: [model.predict(text)[0][0] for text in texts]
+    def __init__(self, rows, folder):
+        from adaptive_classifier import AdaptiveClassifier
+
+        self.folder = folder / "adaptive"
+        with redirect_stdout(sys.stderr):
+            self.model = AdaptiveClassifier(PEER_ENCODER, use_onnx=self.on_onnx)
+        if self.model.use_onnx != self.on_onnx:
+            raise RuntimeError("adaptive-classifier fell back to torch; install optimum-onnx")
+        self.add(rows)
+
+    def best(self, text):
+        return self.model.predict(text)[0][0]
+
+    def add(self, rows):
+        self.model.add_examples(_texts(rows), _names(rows))
+        self.model.save(str(self.folder), include_onnx=False)
+
+    def cold(self):
+        return None
 
 
-def peers(data, split, encoder):
-    yield "Library", "Top-1 accuracy", "Seconds to load and teach"
-    dataset = HINT3["sofmattress"](data, split)
-    texts, labels = zip(*dataset.queries, strict=True)
-    for teach in (edge_cll, adaptive_classifier, setfit):
-        started = perf_counter()
-        predict = teach(few_shot(dataset.train, SHOTS, 0), encoder)
-        seconds = perf_counter() - started
-        pairs = zip(predict(list(texts)), labels, strict=True)
-        yield teach.__name__, 100 * mean(int(given == label) for given, label in pairs), seconds
+class AdaptiveOnnx(Adaptive):
+    name, on_onnx = "adaptive-classifier, ONNX", True
+
+
+class FastText:
+    """It trains anew to learn more."""
+
+    name = "fastText"
+
+    def __init__(self, rows, folder):
+        self.rows, self.folder = [], folder
+        self.add(rows)
+
+    def best(self, text):
+        # `predict` itself fails on numpy 2.
+        [(_, label)] = self.model.f.predict(" ".join(text.lower().split()) + "\n", 1, 0, "strict")
+        return label.removeprefix("__label__")
+
+    def add(self, rows):
+        import fasttext
+
+        self.rows += rows
+        lines = (f"__label__{name} {' '.join(text.lower().split())}\n" for text, name in self.rows)
+        (file := self.folder / "rows.txt").write_text("".join(lines), encoding="utf-8")
+        self.model = fasttext.train_supervised(str(file), epoch=100, lr=1, thread=1, verbose=0)
+        self.model.save_model(str(self.folder / "fasttext.bin"))
+
+    def cold(self):
+        model = f"fasttext.load_model({str(self.folder / 'fasttext.bin')!r})"
+        return f"import fasttext; {model}.f.predict('what is my balance\\n', 1, 0, 'strict')"
+
+
+class MiniLm:
+    """The int8 encoder on plain ONNX Runtime. `encode` is timed, and class means give accuracy."""
+
+    name = "all-MiniLM-L6-v2, int8"
+
+    def __init__(self, rows, folder):
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
+
+        wanted = ("onnx/model_quantized.onnx", "tokenizer.json")
+        model, tokenizer = (shutil.copy(hf_hub_download(ONNX_ENCODER, f), folder) for f in wanted)
+        with open(model, "rb") as file:
+            self.session = start_session(file.read())
+        self.tokenizer = Tokenizer.from_file(tokenizer)
+        self.tokenizer.no_padding()
+        self.sums = {}
+        self.add(rows)
+
+    def encode(self, text):
+        ids = np.array([self.tokenizer.encode(text).ids])
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        return unit(self.session.run(None, feed)[0][0].sum(axis=0))
+
+    def best(self, text):
+        return list(self.sums)[(self.means @ self.encode(text)).argmax()]
+
+    def add(self, rows):
+        for text, name in rows:
+            self.sums[name] = self.sums.get(name, 0) + self.encode(text)
+        self.means = unit(np.array(list(self.sums.values())))
+
+    def cold(self):
+        return None
+
+
+def _texts(rows):
+    return [text for text, _ in rows]
+
+
+def _names(rows):
+    return [name for _, name in rows]

@@ -1,91 +1,138 @@
-"""Time and memory on one thread, each beside its yardstick in the same run."""
+"""Time, memory and accuracy beside other libraries, on the same rows and one thread, in one run."""
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
+from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from time import perf_counter
 
+import numpy as np
+
+from device_tests.benchmarks import peers
 from device_tests.benchmarks.datasets import by_intent, clinc150, few_shot
-from edge_cll import Learner
+from edge_cll.diagnostics.timing import run_python, seconds
+from edge_cll.network.folder import read_encoder
+from edge_cll.network.onnx_writer import INT32, TYPES, Graph
+from edge_cll.network.runtime import start_session
 
-QUERIES = 300
-LESSONS = 15
-# Runs a command, and then prints its process's high-water mark in kB.
-_PEAK = """
-import sys
-from edge_cll.cli import main
-main(sys.argv[1:], standalone_mode=False)
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
-"""
-
-
-def peak_megabytes(arguments):
-    """Of `edge-cll` with these arguments, in a process of its own."""
-    output = subprocess.check_output([sys.executable, "-c", _PEAK, *arguments])
-    return int(output.split()[-1]) * 1024 / 1e6
+QUERIES, BLOCK, STARTS, FIRST, LESSONS = 450, 15, 9, 40, 5
+LIMIT, IMPORTS = "The limit: the matrix products alone", "Importing numpy, tokenizers, onnxruntime"
+COLUMNS = {
+    "accuracy 150": "Accuracy, 150 intents",
+    "query": "Query (ms)",
+    "accuracy 41": "Accuracy, 41 intents",
+    "lesson": "Adding the 41st (ms)",
+    "cold": "Cold start (ms)",
+    "peak": "Peak (MB)",
+}
+OTHERS = (peers.Adaptive, peers.AdaptiveOnnx, peers.FastText, peers.MiniLm)
 
 
 def speed(data, split, encoder):
     """BLAS fixes its threads when it loads, so the timings run in a process of their own."""
-    command = [sys.executable, "-m", __name__, str(data), split, encoder or "default"]
-    env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    yield "Measure", "Value"
-    yield from json.loads(subprocess.check_output(command, env=env)).items()
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", __name__, scratch, str(data), split, encoder or "default"]
+        one = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        subprocess.run(command, env=os.environ | one, stdout=sys.stderr, check=True)
+        figures = json.loads(Path(scratch, "figures.json").read_bytes())
+    yield "", *COLUMNS.values()
+    for name, row in figures.items():
+        yield name, *(row.get(column, "") for column in COLUMNS)
+
+
+def products_alone(encoder, counts):
+    """A function of a text that does only the encoder's int8 products, for as many tokens."""
+    graph, arrays = Graph(), read_encoder(encoder).arrays
+    matrices = [a for name, a in arrays.items() if a.ndim == 2 and "embeddings." not in name]
+    widths = {matrix.shape[1] for matrix in matrices}
+    inputs = {n: graph.input(f"x{n}", TYPES["uint8"], ["tokens", n]) for n in widths}
+    for index, matrix in enumerate(matrices):
+        product = graph.op("MatMulInteger", inputs[matrix.shape[1]], matrix.T)
+        graph.output(f"y{index}", product, INT32, ["tokens", len(matrix)])
+    session = start_session(graph.to_bytes())
+    feeds = {
+        text: {f"x{n}": np.ones((count, n), np.uint8) for n in widths}
+        for text, count in counts.items()
+    }
+    return lambda text: session.run(None, feeds[text])
+
+
+def _queries(folder, rows, asked, encoder, figures):
+    """With 150 intents. SetFit's body is not tuned here, which takes hours and changes no time."""
+    ours = peers.EdgeCll(rows, folder, encoder)
+    models = [
+        ours,
+        peers.SetFit(rows, folder, tuned=False),
+        *(make(rows, folder) for make in OTHERS),
+    ]
+    texts = [text for text, _ in asked]
+    timed = {model.name: getattr(model, "encode", model.best) for model in models}
+    timed[ours.name] = ours.learner.predict
+    counts = {text: len(models[-1].tokenizer.encode(text).ids) for text in texts}
+    timed[LIMIT] = products_alone(encoder, counts)
+    # Alternating blocks share any drift in the machine's speed, and keep caches warm.
+    times = defaultdict(list)
+    for start in range(0, len(texts), BLOCK):
+        for name, function in timed.items():
+            times[name] += [seconds(function, text) for text in texts[start : start + BLOCK]]
+    for name, taken in times.items():
+        figures[name]["query"] = 1000 * median(taken)
+    for model in models:
+        if getattr(model, "tuned", True):
+            figures[model.name]["accuracy 150"] = _accuracy(model, asked)
+
+    scripts = {model.name: model.cold() for model in models if model.cold()}
+    scripts[IMPORTS] = "import numpy, tokenizers, onnxruntime"
+    starts = defaultdict(list)
+    for turn in range(STARTS):
+        for name, script in scripts.items():
+            if name != peers.SetFit.name or turn < 2:
+                starts[name].append(run_python(script))
+    for name, runs in starts.items():
+        figures[name] |= {"cold": 1000 * median(taken for taken, _ in runs), "peak": runs[-1][1]}
+
+
+def _lessons(folder, groups, queries, encoder, figures):
+    """The median over a few lessons, from the 41st intent on. SetFit has only that one."""
+    first = [row for group in groups[:FIRST] for row in group]
+    known = {name for _, name in first + groups[FIRST]}
+    asked = [row for row in queries if row[1] in known][::2]
+    models = [peers.EdgeCll(first, folder, encoder), *(make(first, folder) for make in OTHERS)]
+    times = defaultdict(list)
+    for group in groups[FIRST : FIRST + LESSONS]:
+        for model in models:
+            times[model.name].append(seconds(model.add, group))
+        for model in models if group is groups[FIRST] else ():
+            figures[model.name]["accuracy 41"] = _accuracy(model, asked)
+    started = perf_counter()
+    setfit = peers.SetFit(first + groups[FIRST], folder)
+    times[setfit.name].append(perf_counter() - started)
+    figures[setfit.name]["accuracy 41"] = _accuracy(setfit, asked)
+    for name, taken in times.items():
+        figures[name]["lesson"] = 1000 * median(taken)
+
+
+def _accuracy(model, rows):
+    return 100.0 * mean(int(model.best(text) == name) for text, name in rows)
 
 
 def _measure(folder, data, split, encoder):
-    import torch
-
-    from edge_cll.training.checkpoints import load_model
-
-    dataset = clinc150(data, split)
+    warnings.simplefilter("ignore")
+    dataset, figures = clinc150(data, split), defaultdict(dict)
     rows = few_shot(dataset.train, 5, seed=0)
-    texts = [text for text, _ in dataset.queries[:: len(dataset.queries) // QUERIES]]
-    model = load_model(encoder)
-    ours, theirs = [], []
-    with Learner(folder / "150.db", encoder=encoder) as learner, torch.inference_mode():
-        learner.learn_many(rows)
-        # Alternating blocks share any drift in the machine's speed, and keep caches warm.
-        for start in range(0, len(texts), 30):
-            block = texts[start : start + 30]
-            ours += [_seconds(learner.predict, text) for text in block]
-            theirs += [_seconds(model, model.batch([text])) for text in block]
-
-    groups = list(by_intent(rows).values())
-    with Learner(folder / "20.db", encoder=encoder) as learner:
-        learner.learn_many(row for group in groups[:20] for row in group)
-    lessons, queries = [], []
-    for group in groups[20 : 20 + LESSONS]:
-        with Learner(shutil.copy(folder / "20.db", folder / "21.db")) as learner:
-            queries += [_seconds(learner.predict, text) for text in texts[::10]]
-            lessons.append(_seconds(learner.learn_many, group))
-
-    cold = ["predict", "--store", folder / "150.db", texts[0]]
-    peak = peak_megabytes(cold)
-    starts = [_seconds(peak_megabytes, cold) for _ in range(5)]
-    return {
-        "One query, 150 intents (ms)": 1000 * median(ours),
-        "The encoder's forward pass in torch (ms)": 1000 * median(theirs),
-        "Times faster than torch": median(theirs) / median(ours),
-        "Adding a 5-example intent to 20, saved (ms)": 1000 * median(lessons),
-        "The same, in queries": median(lessons) / median(queries),
-        "Cold process to first answer (ms)": 1000 * median(starts),
-        "Peak memory of predict (MB)": peak,
-        "Store with 150 intents (MB)": (folder / "150.db").stat().st_size / 1e6,
-    }
-
-
-def _seconds(function, argument):
-    started = perf_counter()
-    function(argument)
-    return perf_counter() - started
+    for part in ("queries", "lessons"):
+        (folder / part).mkdir()
+    asked = dataset.queries[:: len(dataset.queries) // QUERIES]
+    _queries(folder / "queries", rows, asked, encoder, figures)
+    print(json.dumps(figures), flush=True)
+    _lessons(folder / "lessons", list(by_intent(rows).values()), dataset.queries, encoder, figures)
+    (folder / "figures.json").write_text(json.dumps(figures))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(_measure(Path(scratch), Path(sys.argv[1]), *sys.argv[2:])))
+    _measure(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])

@@ -1,5 +1,7 @@
 """The `edge-cll` command: each subcommand parses, calls and prints."""
 
+import atexit
+import gc
 from collections import UserDict
 from importlib import import_module
 from typing import Any
@@ -7,6 +9,9 @@ from typing import Any
 import click
 
 from edge_cll.cli.shell import Program
+
+# A last collection over all of numpy's objects would only delay the exit.
+atexit.register(gc.freeze)
 
 _MODULES = {
     "learn": ("learn", "correct"),

@@ -20,15 +20,14 @@ if TYPE_CHECKING:
     from edge_cll.learner import Learner
 
 STARTS, LESSONS, QUERIES = 3, 5, 300
-# Runs a command, and then prints its own peak in kB where the system tells it. `getrusage` would
-# give the parent's if that is higher.
-_COMMAND = """
-import os, sys
-from edge_cll.cli import main
-main(sys.argv[1:], standalone_mode=False)
+# A process's last act: its peak in kB, where the system tells it. `getrusage` would give the
+# parent's if that is higher.
+_PEAK = """
+import os
 lines = list(open("/proc/self/status")) if os.path.exists("/proc/self/status") else []
 print(next((line.split()[1] for line in lines if line.startswith("VmHWM")), 0))
 """
+_COMMAND = "import sys; from edge_cll.cli import main; main(sys.argv[1:], standalone_mode=False)"
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,16 @@ def bench(learner: "Learner", folder: Path) -> Timings:
 
 def run_command(*arguments: str | Path) -> tuple[float, float | None]:
     """The seconds and peak megabytes of `edge-cll` in a new process."""
+    return run_python(_COMMAND, *arguments)
+
+
+def run_python(script: str, *arguments: str | Path) -> tuple[float, float | None]:
     started = perf_counter()
-    done = subprocess.run([sys.executable, "-c", _COMMAND, *arguments], capture_output=True)
+    done = subprocess.run([sys.executable, "-c", script + _PEAK, *arguments], capture_output=True)
     taken = perf_counter() - started
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise EdgeCllError(f"a new edge-cll process failed ({cause}); run `edge-cll check`")
+        raise EdgeCllError(f"a new process failed ({cause}); run `edge-cll check`")
     return taken, int(done.stdout.split()[-1]) * 1024 / 1e6 or None
 
 

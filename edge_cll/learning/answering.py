@@ -1,7 +1,6 @@
 """From utterances to answers."""
 
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 from functools import partial
 
 import numpy as np
@@ -67,6 +66,8 @@ def neighbours(encoder: Encoder, knowledge: Knowledge, text: str) -> list[Neighb
 def check_known(known: Collection[str], names: Collection[str]) -> None:
     for name in names:
         if name not in known:
+            from difflib import get_close_matches
+
             close = get_close_matches(name, known, 1, 0.75)
             hint = f"did you mean {quoted(close[0])}?" if close else "`edge-cll intents` lists them"
             raise InputError(f"there is no intent {quoted(name)}; {hint}")

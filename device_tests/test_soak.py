@@ -20,7 +20,7 @@ def resident():
 @LINUX
 @pytest.mark.filterwarnings("ignore::edge_cll.EdgeCllWarning")
 def test_memory_and_the_store_stay_flat(store, tiny, scale):
-    learner, rng = Learner(store, encoder=tiny, memory=scale(40, 500)), random.Random(0)
+    learner, rng = Learner(store, encoder=tiny, memory=scale(40, 200)), random.Random(0)
     learner.learn_many(rows(range(10), scale(30, 280)), method="dckpn")
 
     def text():

@@ -53,12 +53,12 @@ def nest(arrays: Mapping[str, Array]) -> dict[str, Any]:
     return root
 
 
-def solve_in_place(matrix: Array, targets: Array) -> Array:
+def solve_in_place(matrix: Array, targets: Array, block: int | None = None) -> Array:
     """Solve a positive definite `matrix` [n, n] for `targets` [n, m], overwriting both.
 
     It goes by blocks, since `np.linalg.solve` holds two more copies of its matrix, in float64.
     """
-    block = max(128, len(matrix) // 12)
+    block = block or max(128, len(matrix) // 12)
     steps = [
         (slice(at, at + block), slice(at + block, None)) for at in range(0, len(matrix), block)
     ]

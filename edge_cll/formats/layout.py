@@ -1,6 +1,5 @@
 """What a user says about their files, and the names that columns and keys usually have."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -50,7 +49,7 @@ class Layout:
 
 def key(name: str | int) -> str:
     """A column's name, whatever its case and spaces."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().strip("\ufeff").casefold())
+    return "_".join(str(name).strip("\ufeff").casefold().replace("-", " ").split())
 
 
 def pick(present: Iterable[str], wanted: tuple[str, ...], option: str) -> str | None:

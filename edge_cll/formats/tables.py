@@ -70,10 +70,11 @@ def read_table(path: Path, text: str, layout: Layout) -> Iterator[Example]:
     rows, first = _rows(path, text, table.delimiter, table.line), table.intents[0]
     known = {row[first] for _, row in rows if row[first:] and not any(row[table.named :])} - {""}
     for origin, row in rows:
-        if [key(cell) for cell in row[: len(table.header)]] == table.header and table.line:
+        names = [key(cell) for cell in row]
+        if names[: len(table.header)] == table.header and table.line:
             continue  # Files that were joined repeat the header.
         with located(origin):
-            if _is_header([key(cell) for cell in row]):
+            if _is_header(names) and {*names} <= {"", *table.header, *TEXT_NAMES, *INTENT_NAMES}:
                 raise InputError("this is a second header, unlike the first; split the file here")
             cells = table.cells(row, known)
             labels = _labels([cells[column] for column in table.intents], table, layout)

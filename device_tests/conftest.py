@@ -10,8 +10,8 @@ from device_tests.clients import JavaScript
 from device_tests.tiny import write_encoder
 from edge_cll import Learner
 from edge_cll.cli import main
-from edge_cll.learning.routing import has_torch
 from edge_cll.store import Store
+from edge_cll.verbs.routing import has_torch
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "docs" / "examples.jsonl"

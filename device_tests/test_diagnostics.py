@@ -8,8 +8,8 @@ import pytest
 from device_tests.tiny import rows
 from edge_cll import InputError, Learner
 from edge_cll.diagnostics import checking, devices
-from edge_cll.learning import routing
 from edge_cll.tables import FORMAT
+from edge_cll.verbs import routing
 
 
 @pytest.fixture(autouse=True)

@@ -13,13 +13,13 @@ import torch
 from device_tests.conftest import NEEDS_GPU, saved
 from device_tests.tiny import WORDS, rows, sentences
 from edge_cll import EdgeCllWarning, InputError, Learner
-from edge_cll.learning import routing, updating
-from edge_cll.learning.routing import Wishes, choose_route
 from edge_cll.network.folder import read_encoder
 from edge_cll.scn.adapter import Adapter
 from edge_cll.store import Store
 from edge_cll.training import device as devices
 from edge_cll.training.scn import TorchNetwork
+from edge_cll.verbs import routing, updating
+from edge_cll.verbs.routing import Wishes, choose_route
 
 ROUTES = [
     ("adapter", "cpu"),

@@ -10,7 +10,6 @@ from torch.nn.functional import normalize
 
 from edge_cll.arrays import unit
 from edge_cll.examples import Example
-from edge_cll.learning.updating import is_worse
 from edge_cll.network.folder import read_encoder
 from edge_cll.network.tuning import Trainable
 from edge_cll.network.weights import widen
@@ -21,6 +20,7 @@ from edge_cll.scn.consolidation import Objective, consolidate, shuffled
 from edge_cll.scn.drift import fit_drift
 from edge_cll.scn.settings import DEFAULT, PAPER
 from edge_cll.state import Encoded
+from edge_cll.verbs.updating import is_worse
 
 SIZE, INTENTS, OLD = 8, ["a", "b", "c", "d"], 2
 LABELS = [("a",), ("a",), ("b",), ("c",), ("c", "d"), ("d",), (), ()]

@@ -19,7 +19,6 @@ from edge_cll.examples import (
     one_or_many,
 )
 from edge_cll.learning.answering import answer, neighbours
-from edge_cll.learning.routing import DEFAULT_MINUTES, Report, Wishes
 from edge_cll.paths import PathLike, as_path
 from edge_cll.replica import Replica
 from edge_cll.results import (
@@ -33,6 +32,7 @@ from edge_cll.results import (
     Upgraded,
 )
 from edge_cll.state import Base
+from edge_cll.verbs.routing import DEFAULT_MINUTES, Report, Wishes
 
 if TYPE_CHECKING:
     from edge_cll.diagnostics.checking import Check

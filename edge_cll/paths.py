@@ -11,6 +11,7 @@ from pathlib import Path
 from edge_cll.errors import InputError
 
 PathLike = str | os.PathLike[str]
+JETSON_FILE = Path("/etc/nv_tegra_release")  # Only a Jetson has it.
 _SCRATCH, _STALE_SECONDS = ".edge-cll-scratch-", 86_400
 
 

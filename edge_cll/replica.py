@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError, StoreError, StoreNotFoundError, warn
 from edge_cll.history import Step, step_back
-from edge_cll.learning.changes import Change
+from edge_cll.learning.changes import Change, Snapshot
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base, Knowledge
@@ -19,16 +19,6 @@ from edge_cll.store import Store
 
 Made = TypeVar("Made", bound=Change)
 Found = TypeVar("Found")
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A learner at one revision, which is None until its store has been written."""
-
-    revision: str | None
-    base: Base
-    knowledge: Knowledge
-    encoder: Encoder
 
 
 class Replica:

@@ -14,9 +14,9 @@ from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
 from edge_cll.errors import ExportError
 from edge_cll.examples import quoted
 from edge_cll.learning.answering import answer
+from edge_cll.learning.changes import Snapshot
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import EncoderWeights
-from edge_cll.replica import Snapshot
 from edge_cll.results import Prediction
 
 FORMAT = 1

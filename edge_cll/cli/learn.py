@@ -31,8 +31,8 @@ from edge_cll.formats.layout import Layout
 from edge_cll.formats.reading import read_examples
 from edge_cll.learner import Learner
 from edge_cll.learning.founding import DEFAULT_MEMORY
-from edge_cll.learning.routing import DEFAULT_MINUTES, DEPTHS, METHODS
 from edge_cll.results import Learned
+from edge_cll.verbs.routing import DEFAULT_MINUTES, DEPTHS, METHODS
 
 
 class _Pupil(Learner):

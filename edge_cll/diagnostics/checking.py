@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from edge_cll.diagnostics.samples import BATCH, EXPECTED, FEW
 from edge_cll.errors import EdgeCllError, EdgeCllWarning
-from edge_cll.learning.routing import Wishes, choose_route
 from edge_cll.paths import workshop
+from edge_cll.verbs.routing import Wishes, choose_route
 
 if TYPE_CHECKING:
     from edge_cll.learner import Learner

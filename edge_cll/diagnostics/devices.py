@@ -8,7 +8,8 @@ from math import isfinite
 from pathlib import Path
 
 from edge_cll.errors import EdgeCllError
-from edge_cll.learning.routing import JETSON_FILE, Wishes, choose_route, free_memory, has_torch
+from edge_cll.paths import JETSON_FILE
+from edge_cll.verbs.routing import Wishes, choose_route, free_memory, has_torch
 
 MODEL_FILE = Path("/proc/device-tree/model")
 

@@ -1,4 +1,4 @@
-"""What a verb makes of a learner's state, for the store to save."""
+"""A learner's state, and what a verb makes of it for the store to save."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,16 @@ from edge_cll.network.tuning import Tuning
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.results import Learned
 from edge_cll.state import Base, Knowledge
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A learner at one revision, which is None until its store has been written."""
+
+    revision: str | None
+    base: Base
+    knowledge: Knowledge
+    encoder: Encoder
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import torch
 
 from edge_cll.errors import InputError
-from edge_cll.learning.routing import JETSON_FILE
+from edge_cll.paths import JETSON_FILE
 
 Result = TypeVar("Result")
 

@@ -10,11 +10,11 @@ from edge_cll.examples import quoted
 from edge_cll.history import Step
 from edge_cll.learning.advice import near_misses
 from edge_cll.learning.answering import check_known
-from edge_cll.learning.changes import Change, Refit
+from edge_cll.learning.changes import Change, Refit, Snapshot
 from edge_cll.learning.removing import renamed
 from edge_cll.learning.teaching import encode_names, fitted, solved
 from edge_cll.network.tuning import Trainable
-from edge_cll.replica import Replica, Snapshot
+from edge_cll.replica import Replica
 
 
 def rename(replica: Replica, old: str, new: str, merge: bool) -> Change:

@@ -10,8 +10,8 @@ from edge_cll.evaluation.metrics import Evaluation, measure
 from edge_cll.evaluation.outcomes import ask, collect, cross_validate
 from edge_cll.evaluation.report import page
 from edge_cll.examples import Example, listed
+from edge_cll.learning.changes import Snapshot
 from edge_cll.paths import write_file
-from edge_cll.replica import Snapshot
 
 
 def evaluate(

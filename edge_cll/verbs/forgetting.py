@@ -9,11 +9,11 @@ from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
 from edge_cll.examples import counted, listed, quoted
 from edge_cll.learning.answering import check_known
-from edge_cll.learning.changes import Change, Refit
+from edge_cll.learning.changes import Change, Refit, Snapshot
 from edge_cll.learning.removing import centroids_of, holders, without
 from edge_cll.learning.teaching import solved
 from edge_cll.network.weights import EncoderWeights
-from edge_cll.replica import Replica, Snapshot
+from edge_cll.replica import Replica
 from edge_cll.results import Forgotten
 from edge_cll.scn.drift import fit_drift
 from edge_cll.state import Base, Ids, Knowledge

@@ -6,15 +6,15 @@ from dataclasses import replace
 from edge_cll.encoder import Progress
 from edge_cll.examples import Example, counted, listed, quoted
 from edge_cll.learning.advice import advice
-from edge_cll.learning.changes import Lesson
+from edge_cll.learning.changes import Lesson, Snapshot
 from edge_cll.learning.importing import Import, plan_import
 from edge_cll.learning.labelling import merge
-from edge_cll.learning.routing import Report, Wishes, choose_route, takes_scn
 from edge_cll.learning.teaching import check_room, encode_examples, remember, solved
-from edge_cll.learning.updating import prepare_update
-from edge_cll.replica import Replica, Snapshot
+from edge_cll.replica import Replica
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Encoded
+from edge_cll.verbs.routing import Report, Wishes, choose_route, takes_scn
+from edge_cll.verbs.updating import prepare_update
 
 
 def give_lesson(

@@ -18,7 +18,6 @@ LARGE_BATCH, LARGE_INTENT = 300, 20
 # The free bytes that training in torch needs, in main memory and on a GPU.
 TORCH_MEMORY, GPU_MEMORY = 2 * 2**30, 2**30
 MEMORY_FILE = Path("/proc/meminfo")
-JETSON_FILE = Path("/etc/nv_tegra_release")
 
 Report = Callable[[str], None]
 

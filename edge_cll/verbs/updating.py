@@ -14,7 +14,6 @@ from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.learning.changes import Lesson, Refit
 from edge_cll.learning.labelling import merge
-from edge_cll.learning.routing import Report, Route
 from edge_cll.learning.teaching import remember, solved, teach
 from edge_cll.network.tuning import Trainable, Tuning
 from edge_cll.scn import update as scn
@@ -23,6 +22,7 @@ from edge_cll.scn.drift import Drift, fit_drift
 from edge_cll.scn.settings import DEFAULT, Settings
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Base, Encoded, Ids, Knowledge
+from edge_cll.verbs.routing import Report, Route
 
 REPORT_SECONDS = 5
 # A GPU that runs out of memory is tried with this part of the batch, in turn.

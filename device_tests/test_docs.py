@@ -42,6 +42,13 @@ def test_commands_print_what_the_page_shows(cli, page):
         assert words(cli(*shlex.split(command)).output) == pytest.approx(words(shown), abs=0.025)
 
 
+def test_the_assistants_evaluation_runs_as_written(cli, tmp_path):
+    [command] = blocks(ROOT / "docs/assistant.md", "sh")
+    cli("learn", "--from", "docs/home.yml")
+    assert "Out of scope (10)" in cli(*shlex.split(command)[1:]).stdout
+    assert (tmp_path / "report.html").is_file()
+
+
 @with_blocks("python")
 def test_python_examples_run(page):
     for block in blocks(page, "python"):

@@ -124,6 +124,13 @@ def test_an_example_of_two_intents_goes_with_either(learner):
     assert (learner.intents(), learner.predict("words").ranking) == ([], [])
 
 
+def test_forgetting_an_intent_first_tells_what_shared_centroids_cost_another(tiny):
+    learner, told = Learner(encoder=tiny, memory=4), []
+    learner.learn_many(rows(range(2), 20) + [(t, ["topic0", "topic1"]) for t in sentences(2, 8)])
+    learner.forget(intent="topic0", confirm=told.extend)
+    assert ("topic1 shared centroids" in told[0], len(learner.intents())) == (True, 2)
+
+
 def test_a_purge_tells_its_cost_first_and_then_leaves_the_base_encoder(small, store):
     untrained = saved(store)[0].background[0].vector
     small.learn_many(rows([3, 4], 30), **ADAPTER)

@@ -111,6 +111,7 @@ def test_every_format_gives_the_same_examples_and_is_not_taken_for_plain_lines(f
         ("hi,a\ntext,sms", Layout(text_column=1, intent_column=2), [("hi", "a"), ("text", "sms")]),
         ('[["intent", "text"], ["a", "hi"]]', Layout(), [("hi", "a")]),
         ("text,labels\nhi,['a' 'b']", Layout(), [("hi", "a", "b")]),
+        ("text,intent,intent_2\nhi,a,b", Layout("utf-8", 1, 2), [("hi", "a", "b")]),
         ("text,label\nhi,c++", Layout(), [("hi", "c++")]),
         ("__label__a __label__b hi", Layout(), [("hi", "a", "b")]),
         ('text\tlabel\n"hi\ta\nho"\tb', Layout(), [('"hi', "a"), ('ho"', "b")]),
@@ -131,6 +132,12 @@ def test_a_spreadsheet_of_sentences_takes_the_given_intent(file, content):
 
 def test_a_sentence_that_is_a_columns_name_hides_none_above_it(file):
     assert len(read_examples(file("write to mum\ntext\ntext my sister", "a.csv"), "sms")) == 3
+
+
+@pytest.mark.parametrize("columns", [(0, 1), ("-1", 2), (2, "2"), ("Text", "text")])
+def test_columns_that_cannot_be_are_refused(columns):
+    with pytest.raises(InputError, match="column"):
+        Layout("utf-8", *columns)
 
 
 def test_a_rasa_folder_loses_its_markup_and_counts_what_is_skipped(file, tmp_path):

@@ -99,6 +99,14 @@ def test_replace_follows_a_name_changed_in_the_file_and_spares_a_shared_example(
     assert taught == {"other": 1, "topic1": 41, "topic2": 40, "topic9": 40}
 
 
+@pytest.mark.filterwarnings("ignore::edge_cll.EdgeCllWarning")
+def test_replace_keeps_an_intent_that_only_lost_its_stored_rows_to_the_file(small, file):
+    small.learn_from(file(LARGE))
+    moved = [(row.text, "topic1") for row in small.examples() if row.intents == ("topic0",)]
+    small.learn_from(file(LARGE[40:] + moved), replace=True)
+    assert [each.taught for each in small.intents()] == [36, 44, 40]
+
+
 def test_a_files_unreadable_row_of_no_intent_is_passed_over(learner, file):
     assert learner.learn_from(file([("🙂", "oos"), ("hi", "a")]), none_label="oos").added == 1
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from edge_cll.errors import InputError
+from edge_cll.wording import quoted
 
 MAX_CHARACTERS = 10_000
 MAX_NAME_CHARACTERS = 200
@@ -15,7 +16,6 @@ MAX_INTENTS_AN_EXAMPLE = 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
-NO_INTENT = "(no intent)"
 
 Intents = str | Iterable[str] | None
 
@@ -88,25 +88,6 @@ def located(origin: Origin | None) -> Iterator[None]:
         if origin is None:
             raise
         raise InputError(f"{origin}: {error}") from None
-
-
-def quoted(text: str) -> str:
-    """A user's text for a one-line message: shortened, with control characters escaped."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(names: Iterable[str], most: int = 5) -> str:
-    """For a one-line message: the first few, and how many more there are."""
-    names = list(names)
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
-
-
-def label(intents: Iterable[str], none: str = NO_INTENT) -> str:
-    return " + ".join(intents) or none
 
 
 def check_name(name: str) -> str:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from edge_cll.dckpn.readout import Readout
+from edge_cll.dckpn.readout import Readout, rescaled
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError, StoreError, StoreNotFoundError, warn
+from edge_cll.examples import intent_names
 from edge_cll.history import Step, step_back
 from edge_cll.learning.changes import Change, Snapshot
 from edge_cll.network.tuning import Trainable, Tuning
@@ -76,12 +77,7 @@ class Replica:
                 after = self._write(before, result)
             on_failure.pop_all()
             self._adopt(after)
-        was, now = before.knowledge.readout, after.knowledge.readout
-        if was and "calibration" in now.keys() - was.keys():
-            warn(
-                "this store's scores are calibrated from now on; if your program has a threshold "
-                "of its own, raise it: 0.2 is now 0.5, 0.3 is 0.74 and 0.5 is 0.935"
-            )
+        warn(*rescaled(before.knowledge, after.knowledge))
         return result
 
     def undo(self, make: Callable[[Snapshot, Step, Trainable | None], Change]) -> str:
@@ -186,6 +182,9 @@ class Replica:
             same = known and known.base.encodes_as(base)
             encoder = known.encoder if known and same else Encoder(store.read_weights)
             knowledge = store.read_knowledge()
+            intent_names(knowledge.taught)
+            if not (base.memory >= 1 and 0 <= (base.threshold or 0) <= 1):
+                raise ValueError("a setting is out of range")
             if knowledge.stored:
                 shape = Readout.from_arrays(knowledge.readout).example_intents.shape
                 if shape != (len(knowledge.stored), len(knowledge.taught)):

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,38 +13,57 @@ from edge_cll.errors import StoreError
 
 FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
-# Each table's columns, the one that names its parts, and the format that brought it.
+_CHECKED_SINCE = 3
+
+
+class _Table(NamedTuple):
+    """`divider` is the column that names a row's part, and `since` the format that brought it."""
+
+    columns: str
+    divider: str | None = None
+    since: int = 1
+
+    @property
+    def numbered(self) -> bool:
+        return self.columns.startswith("id ")
+
+    def keys(self, part: str) -> list[str | None]:
+        """The values that stand before a row's own."""
+        number: list[str | None] = [None] if self.numbered else []
+        return [*number, part] if self.divider else number
+
+    def where(self, part: str) -> tuple[str, list[str]]:
+        return (f"WHERE {self.divider} = ?", [part]) if part else ("", [])
+
+
 _TABLES = {
-    "settings": ("name TEXT PRIMARY KEY, value TEXT NOT NULL", "name", 1),
-    "arrays": (
+    "settings": _Table("name TEXT PRIMARY KEY, value TEXT NOT NULL", "name"),
+    "arrays": _Table(
         """part TEXT NOT NULL, name TEXT NOT NULL, dtype TEXT NOT NULL, shape TEXT NOT NULL,
         data BLOB NOT NULL, PRIMARY KEY (part, name)""",
         "part",
-        1,
     ),
-    "intents": ("id INTEGER PRIMARY KEY, name TEXT NOT NULL, taught INTEGER NOT NULL", "''", 1),
-    "sentences": (
+    "intents": _Table("id INTEGER PRIMARY KEY, name TEXT NOT NULL, taught INTEGER NOT NULL"),
+    "sentences": _Table(
         """id INTEGER PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL, intents TEXT NOT NULL,
         correction INTEGER NOT NULL, tokens TEXT NOT NULL, vector BLOB NOT NULL""",
         "kind",
-        1,
     ),
-    "centroids": (
+    "centroids": _Table(
         """id INTEGER PRIMARY KEY, weight INTEGER NOT NULL, counts TEXT NOT NULL,
-        vector BLOB NOT NULL""",
-        "''",
-        1,
+        vector BLOB NOT NULL"""
     ),
-    "imports": ("id INTEGER PRIMARY KEY, digest TEXT NOT NULL, intent TEXT NOT NULL", "''", 3),
-    "history": (
+    "imports": _Table(
+        "id INTEGER PRIMARY KEY, digest TEXT NOT NULL, intent TEXT NOT NULL", None, 3
+    ),
+    "history": _Table(
         """step TEXT NOT NULL, action TEXT NOT NULL, size INTEGER NOT NULL,
         sentences INTEGER NOT NULL, record TEXT NOT NULL""",
         "step",
         3,
     ),
-    "checks": ("part TEXT PRIMARY KEY, sum INTEGER NOT NULL", "part", 3),
+    "checks": _Table("part TEXT PRIMARY KEY, sum INTEGER NOT NULL", "part", _CHECKED_SINCE),
 }
-_CHECKED = _TABLES["checks"][2]
 
 
 class Tables(Database):
@@ -74,51 +93,50 @@ class Tables(Database):
 
     def _migrate(self) -> None:
         """Each format only adds to the one before."""
-        if (version := self.format()) < FORMAT:
-            for table, (columns, _, since) in _TABLES.items():
-                if since > version:
-                    self._run(f"CREATE TABLE {table} ({columns})")
-            for table, (_, divider, since) in _TABLES.items():
-                found = f"SELECT DISTINCT {divider} FROM {table}"
-                for (part,) in list(self._run(found)) if since <= version < _CHECKED else ():
-                    self._check(table, part, sum(map(_checksum, self._get(table, part))))
-            self._run(f"PRAGMA application_id = {APPLICATION_ID}")
-            self._run(f"PRAGMA user_version = {FORMAT}")
-
-    def _get(self, table: str, part: str = "") -> Iterator[tuple[Any, ...]]:
-        columns, divider, since = _TABLES[table]
-        version, total = self.format(), 0
-        if version < since:
+        if (version := self.format()) == FORMAT:
             return
-        lead = columns.startswith("id ") + (divider != "''")
-        order = " ORDER BY id" * columns.startswith("id ")
-        for row in self._run(f"SELECT * FROM {table} WHERE {divider} = ?{order}", part):
-            total += _checksum(row[lead:])
-            yield row[lead:]
-        if version >= _CHECKED:
-            kept = self._run("SELECT sum FROM checks WHERE part = ?", f"{table} {part}").fetchone()
-            if kept and kept[0] != total:
-                raise ValueError(f"its table of {table} fails its checksum")
+        for name, table in _TABLES.items():
+            if table.since > version:
+                self._run(f"CREATE TABLE {name} ({table.columns})")
+        for name, table in _TABLES.items():
+            if table.since <= version < _CHECKED_SINCE:
+                found = f"SELECT DISTINCT {table.divider} FROM {name}"
+                for (part,) in list(self._run(found)) if table.divider else [("",)]:
+                    self._check(name, part, sum(map(_checksum, self._get(name, part))))
+        self._run(f"PRAGMA application_id = {APPLICATION_ID}")
+        self._run(f"PRAGMA user_version = {FORMAT}")
 
-    def _put(self, table: str, part: str, rows: Iterable[tuple[Any, ...]]) -> None:
-        columns, divider, _ = _TABLES[table]
-        lead = (None,) * columns.startswith("id ") + (part,) * (divider != "''")
-        self._drop(table, part)
-        total = 0
+    def _get(self, name: str, part: str = "") -> Iterator[tuple[Any, ...]]:
+        table, version, total = _TABLES[name], self.format(), 0
+        if version < table.since:
+            return
+        (where, values), own = table.where(part), len(table.keys(part))
+        order = "ORDER BY id" if table.numbered else ""
+        for row in self._run(f"SELECT * FROM {name} {where} {order}", *values):
+            total += _checksum(row[own:])
+            yield row[own:]
+        if version >= _CHECKED_SINCE:
+            kept = self._run("SELECT sum FROM checks WHERE part = ?", f"{name} {part}").fetchone()
+            if kept and kept[0] != total:
+                raise ValueError(f"its table of {name} fails its checksum")
+
+    def _put(self, name: str, part: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        self._drop(name, part)
+        keys, total = _TABLES[name].keys(part), 0
         for row in rows:
             total += _checksum(row)
-            self._run(f"INSERT INTO {table} VALUES (?{', ?' * (len(lead + row) - 1)})", *lead, *row)
-        self._check(table, part, total)
+            marks = ", ".join("?" * (len(keys) + len(row)))
+            self._run(f"INSERT INTO {name} VALUES ({marks})", *keys, *row)
+        self._check(name, part, total)
 
-    def _check(self, table: str, part: str, total: int) -> None:
-        self._run("INSERT INTO checks VALUES (?, ?)", f"{table} {part}", total)
+    def _check(self, name: str, part: str, total: int) -> None:
+        self._run("INSERT INTO checks VALUES (?, ?)", f"{name} {part}", total)
 
-    def _drop(self, table: str, part: str) -> None:
-        divider = _TABLES[table][1]
-        self._run(
-            f"DELETE FROM {table}" + f" WHERE {divider} = ?" * bool(part), *[part] * bool(part)
-        )
-        self._run("DELETE FROM checks WHERE part = ?", f"{table} {part}")
+    def _drop(self, name: str, part: str) -> None:
+        """With no `part`, the whole table."""
+        where, values = _TABLES[name].where(part)
+        self._run(f"DELETE FROM {name} {where}", *values)
+        self._run("DELETE FROM checks WHERE part = ?", f"{name} {part}")
 
     def _setting(self, name: str, *absent: object) -> Any:
         found = [json.loads(value) for (value,) in self._get("settings", name)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from device_tests.benchmarks import speed
 from device_tests.benchmarks.bundles import bundles
 from device_tests.benchmarks.chatbot import peers
 from device_tests.benchmarks.corrections import calibration, corrections
@@ -15,7 +16,6 @@ from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.single_intent import rejection
-from device_tests.benchmarks.speed import speed
 from edge_cll import EdgeCllError, EdgeCllWarning
 
 data_option = click.option(
@@ -76,7 +76,18 @@ add_command(growth, "A store's size and a query's time after 10,000 and 100,000 
 add_command(scale, "Time and memory at ten times the usual intents and rows (Linux).")
 add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
 add_command(bundles, "Exported bundles against the live learner; it needs npm and Chromium.")
-add_command(speed, "Time, memory and accuracy beside other libraries and the limit (Linux).")
+
+
+@main.command("speed")
+@data_option
+@split_option
+@encoder_option
+@click.option("--plot", type=Path, help="Draw the times in this image file.")
+def speed_command(data, split, encoder, plot):
+    """Time, memory and accuracy beside other libraries and the limit (Linux)."""
+    print_table(table := list(speed.speed(data, split, encoder)))
+    if plot:
+        speed.plot(table, plot)
 
 
 @main.command("languages")

@@ -22,7 +22,7 @@ from device_tests.benchmarks.paper_methods import METHODS, Frozen, adapt, best
 from edge_cll import Learner
 from edge_cll.dckpn.settings import DEFAULT, PAPER
 from edge_cll.examples import Example
-from edge_cll.network.folder import background_sentences
+from edge_cll.network.sources import background_sentences
 from edge_cll.training.checkpoints import load_model
 from edge_cll.training.episodic import train_episodes
 from edge_cll.training.layers import TopLayers

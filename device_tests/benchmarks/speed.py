@@ -21,7 +21,10 @@ from edge_cll.network.onnx_writer import INT32, TYPES, Graph
 from edge_cll.network.runtime import start_session
 
 QUERIES, BLOCK, STARTS, FIRST, LESSONS = 450, 15, 9, 40, 5
-LIMIT, IMPORTS = "The limit: the matrix products alone", "Importing numpy, tokenizers, onnxruntime"
+LIMIT, IMPORTS = (
+    "The limit: the matrix products alone",
+    "Imports alone: numpy, tokenizers, onnxruntime",
+)
 COLUMNS = {
     "accuracy 150": "Accuracy, 150 intents",
     "query": "Query (ms)",
@@ -43,6 +46,28 @@ def speed(data, split, encoder):
     yield "", *COLUMNS.values()
     for name, row in figures.items():
         yield name, *(row.get(column, "") for column in COLUMNS)
+
+
+def plot(table, path):
+    """A panel for each time in the rows of `speed`."""
+    from matplotlib.figure import Figure
+
+    header, *rows = table
+    figure = Figure(figsize=(12, 3), layout="constrained")
+    for axes, column in zip(figure.subplots(1, 3), ("query", "lesson", "cold"), strict=True):
+        at = header.index(COLUMNS[column])
+        times = {row[0].split(":")[0]: row[at] for row in rows if row[at] != ""}
+        names = sorted(times, key=times.get, reverse=True)
+        colours = ["tab:blue" if name == peers.EdgeCll.name else "silver" for name in names]
+        bars = axes.barh(names, [times[name] for name in names], color=colours, log=True)
+        axes.bar_label(
+            bars, lambda time: f"{time:,.0f}" if time >= 20 else f"{time:.2g}", padding=2
+        )
+        axes.set(
+            xlabel=COLUMNS[column], xlim=(min(times.values()) / 3, max(times.values()) ** 1.3 * 2)
+        )
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=90)
 
 
 def products_alone(encoder, counts):

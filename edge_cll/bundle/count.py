@@ -41,8 +41,8 @@ class Counter:
         for layer in range(0, len(self._network), 2):
             weight, bias = (self._network[f"{layer}.{part}"] for part in ("weight", "bias"))
             ratings = (ratings.op("Relu") if layer else ratings) @ weight.T + bias
-        logits = (ratings.flip() * (np.arange(self._ranks) > 0)).cumsum(2)
         later = np.arange(self._ranks) > 0
+        logits = (ratings.flip() * later).cumsum(2)
         contends = ((ranked >= CONTENDER) * later).max(2).op("Max", ~later)
         count = logits.among(top.sum(2).flip() * contends).first_best(2, self._ranks)
         return picks[0], count @ np.tri(self._ranks) @ top

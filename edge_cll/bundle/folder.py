@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from edge_cll.errors import ExportError
-from edge_cll.examples import quoted
 from edge_cll.paths import flush, scratch_in
+from edge_cll.wording import quoted
 
 MANIFEST = "manifest.json"
 PRODUCER = "edge-cll"

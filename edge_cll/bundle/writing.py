@@ -12,12 +12,12 @@ from edge_cll.bundle.golden import golden_texts
 from edge_cll.bundle.model import decision_model
 from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
 from edge_cll.errors import ExportError
-from edge_cll.examples import quoted
 from edge_cll.learning.answering import answer
 from edge_cll.learning.changes import Snapshot
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.results import Prediction
+from edge_cll.wording import quoted
 
 FORMAT = 1
 # The check asks at most this many corrections, as many other examples, and some of both reworded.

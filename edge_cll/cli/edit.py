@@ -12,8 +12,8 @@ from edge_cll.cli.options import (
     yes_option,
 )
 from edge_cll.cli.shell import agreed, show
-from edge_cll.examples import counted, listed
 from edge_cll.learner import Learner
+from edge_cll.wording import counted, listed
 
 
 @click.command()
@@ -48,9 +48,13 @@ def forget(
             purge=purge,
             confirm=lambda costs: agreed(costs, "Go on, with no way back?", yes, False),
         )
-    summary = [f"Forgot {counted(done.examples, 'example')}."] * bool(texts or names)
-    summary += [f"Removed {listed(done.intents)}."] * bool(done.intents)
-    summary += ["Dropped SCN's training." if done.purged else "SCN has trained nothing."] * purge
+    summary = []
+    if texts or names:
+        summary.append(f"Forgot {counted(done.examples, 'example')}.")
+    if done.intents:
+        summary.append(f"Removed {listed(done.intents)}.")
+    if purge:
+        summary.append("Dropped SCN's training." if done.purged else "SCN has trained nothing.")
     show(done, " ".join(summary), as_json)
 
 

@@ -6,8 +6,8 @@ import click
 
 from edge_cll.cli.options import PATH, json_option, layout_options, store_option, threshold_option
 from edge_cll.cli.shell import aligned, progress_bar, say, show
-from edge_cll.examples import counted
 from edge_cll.learner import Learner
+from edge_cll.wording import counted
 
 if TYPE_CHECKING:
     from edge_cll.evaluation.metrics import Evaluation

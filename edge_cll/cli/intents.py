@@ -6,9 +6,9 @@ import click
 
 from edge_cll.cli.options import PATH, json_option, store_option
 from edge_cll.cli.shell import aligned, show
-from edge_cll.examples import counted
 from edge_cll.formats.writing import FORMATS, examples_text
 from edge_cll.learner import Learner
+from edge_cll.wording import counted
 
 
 @click.command()

@@ -16,23 +16,14 @@ from edge_cll.cli.options import (
     store_option,
 )
 from edge_cll.cli.shell import input_lines, progress_bar, say, show
-from edge_cll.examples import (
-    Example,
-    Origin,
-    counted,
-    intent_names,
-    label,
-    listed,
-    located,
-    make_example,
-    quoted,
-)
+from edge_cll.examples import Example, Origin, intent_names, located, make_example
 from edge_cll.formats.layout import Layout
 from edge_cll.formats.reading import read_examples
 from edge_cll.learner import Learner
 from edge_cll.learning.founding import DEFAULT_MEMORY
 from edge_cll.results import Learned
 from edge_cll.verbs.routing import DEFAULT_MINUTES, DEPTHS, METHODS
+from edge_cll.wording import counted, label, listed, quoted
 
 
 class _Pupil(Learner):

@@ -12,8 +12,8 @@ from edge_cll.cli.options import (
     unused_store_option,
 )
 from edge_cll.cli.shell import say, show
-from edge_cll.examples import counted
 from edge_cll.formats.json_files import read_with_domains
+from edge_cll.wording import counted
 
 
 @click.command("meta-train")

@@ -10,6 +10,7 @@ import click
 from edge_cll.errors import EdgeCllError
 from edge_cll.paths import as_path
 from edge_cll.store import Store
+from edge_cll.verbs.routing import DEVICES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -68,7 +69,7 @@ yes_option = click.option(
 unused_store_option = click.option("--store", hidden=True, expose_value=False)
 device_option = click.option(
     "--device",
-    type=click.Choice(["auto", "cpu", "cuda"]),
+    type=click.Choice(DEVICES),
     default="auto",
     show_default=True,
     help="`auto` takes a working CUDA GPU, and otherwise the CPU.",

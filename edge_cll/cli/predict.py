@@ -8,9 +8,9 @@ import click
 from edge_cll.cli.options import intent_option, json_option, store_option, threshold_option
 from edge_cll.cli.shell import input_lines, say
 from edge_cll.errors import InputError
-from edge_cll.examples import label
 from edge_cll.learner import Learner
 from edge_cll.results import Neighbour, Prediction
+from edge_cll.wording import label
 
 EXPLAINED_SCORES = 3
 

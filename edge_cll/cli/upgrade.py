@@ -4,8 +4,8 @@ import click
 
 from edge_cll.cli.options import PATH, json_option, store_option, yes_option
 from edge_cll.cli.shell import agreed, show
-from edge_cll.examples import counted
 from edge_cll.learner import Learner
+from edge_cll.wording import counted
 
 
 @click.command()

@@ -78,6 +78,19 @@ def calibrated(knowledge: Knowledge) -> Knowledge:
     return replace(knowledge, readout={**knowledge.readout, **scale})
 
 
+def rescaled(before: Knowledge, after: Knowledge) -> list[str]:
+    """A warning, if a change has calibrated a read-out that was not."""
+    if not before.readout or "calibration" not in after.readout.keys() - before.readout.keys():
+        return []
+    pairs = ", ".join(
+        f"{raw:g} is now {new:g}" for raw, new in after.readout["calibration"].T[1:-1]
+    )
+    return [
+        "this store's scores are calibrated from now on; if your program has a threshold of its "
+        f"own, raise it: {pairs}"
+    ]
+
+
 def threshold_of(base: Base, knowledge: Knowledge) -> float:
     """The store's own: the user's, or else the read-out's."""
     default = float(knowledge.readout.get("threshold", DEFAULT.threshold))

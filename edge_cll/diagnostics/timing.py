@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from edge_cll.diagnostics.samples import BATCH
 from edge_cll.errors import EdgeCllError, EdgeCllWarning
-from edge_cll.network.folder import background_sentences
 from edge_cll.network.runtime import thread_count
+from edge_cll.network.sources import background_sentences
 from edge_cll.paths import workshop
 
 if TYPE_CHECKING:
@@ -27,7 +27,13 @@ import os
 lines = list(open("/proc/self/status")) if os.path.exists("/proc/self/status") else []
 print(next((line.split()[1] for line in lines if line.startswith("VmHWM")), 0))
 """
-_COMMAND = "import sys; from edge_cll.cli import main; main(sys.argv[1:], standalone_mode=False)"
+# `python -c` would import from the current folder.
+_COMMAND = """
+import sys
+sys.path[:] = filter(None, sys.path)
+from edge_cll.cli import main
+main(sys.argv[1:], standalone_mode=False)
+"""
 
 
 @dataclass(frozen=True)

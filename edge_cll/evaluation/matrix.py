@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from edge_cll.evaluation.markup import Content, Markup, tag
-from edge_cll.examples import NO_INTENT
+from edge_cll.wording import NO_INTENT
 
 # Up to `WHOLE` intents make one block. More are cut into blocks of at most `BLOCK`.
 WHOLE, BLOCK = 30, 12

@@ -8,7 +8,7 @@ from edge_cll.evaluation.markup import Content, Markup, table, tag
 from edge_cll.evaluation.matrix import matrix
 from edge_cll.evaluation.metrics import Evaluation, confusions, curves
 from edge_cll.evaluation.outcomes import FOLDS, Outcome
-from edge_cll.examples import NO_INTENT, counted
+from edge_cll.wording import NO_INTENT, counted
 
 SHOWN_ERRORS, FEW = 2000, 20
 _HEAD = """<!doctype html>

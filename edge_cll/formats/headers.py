@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import median_low
 
 from edge_cll.errors import InputError
-from edge_cll.examples import Origin, located, quoted
+from edge_cll.examples import Origin, located
 from edge_cll.formats.layout import INTENT_NAMES, TEXT_NAMES, Layout, key, pick
+from edge_cll.wording import quoted
 
 DELIMITERS = "\t,;|"
 # The header is sought in this many lines that are not blank.
@@ -82,20 +83,15 @@ def find_table(path: Path, text: str, layout: Layout, labelled: bool = True) -> 
     wanted = [(layout.text_names, "--text-column"), (layout.intent_names, "--intent-column")]
     wanted = wanted[: 1 + labelled]
     numbers = [int(names[0]) - 1 if names[0].isdecimal() else None for names, _ in wanted]
-    if -1 in numbers:
-        raise InputError("columns are numbered from 1")
     rows = list(_first_rows(text))
-    if None not in numbers and (table := _numbered(rows, [at or 0 for at in numbers])):
+    if None not in numbers and (table := _numbered(text, rows, [at or 0 for at in numbers])):
         return table
     for line, delimiter, names in rows:
         pairs = list(zip(wanted, numbers, strict=True))
         if all({*names} & {*each} if at is None else at < len(names) for (each, _), at in pairs):
             with located(Origin(str(path), line)):
                 columns = [_column(names, *each) if at is None else at for each, at in pairs]
-            more = [at for at, name in enumerate(names) if re.fullmatch(r"intent_?\d+", name)]
-            own = labelled and names[columns[1]] == "intent"
-            width = text.split("\n", line)[line - 1].count(delimiter) + 1
-            return Table(delimiter, line, names, columns[0], columns[1:] + more * own, width)
+            return _headed(text, line, delimiter, names, columns)
     sought = " and ".join(f"for {' or '.join(names)}" for names, _ in wanted)
     raise InputError(
         f"{path} has no header with a column {sought}; give names or numbers with --text-column "
@@ -103,7 +99,18 @@ def find_table(path: Path, text: str, layout: Layout, labelled: bool = True) -> 
     )
 
 
-def _numbered(rows: list[tuple[int, str, list[str]]], columns: list[int]) -> Table | None:
+def _headed(text: str, line: int, delimiter: str, names: list[str], columns: list[int]) -> Table:
+    """`columns` are the sentences' and, if there is one, the intents'."""
+    sentences, *intents = columns
+    if intents and names[intents[0]] == "intent":
+        intents += [at for at, name in enumerate(names) if re.fullmatch(r"intent_?\d+", name)]
+    width = text.split("\n", line)[line - 1].count(delimiter) + 1
+    return Table(delimiter, line, names, sentences, intents, width)
+
+
+def _numbered(
+    text: str, rows: list[tuple[int, str, list[str]]], columns: list[int]
+) -> Table | None:
     """A header is known only by the usual names. Commas come last, as sentences have them."""
     wide = [row for row in rows if len(row[2]) > max(columns)]
     for line, delimiter, names in wide:
@@ -111,7 +118,7 @@ def _numbered(rows: list[tuple[int, str, list[str]]], columns: list[int]) -> Tab
             names[at] in each for at, each in zip(columns, (TEXT_NAMES, INTENT_NAMES), strict=False)
         ]
         if usual[0] and (line == rows[0][0] or usual[1:] == [True]):
-            return Table(delimiter, line, names, columns[0], columns[1:])
+            return _headed(text, line, delimiter, names, columns)
     if not wide:
         return None
     votes = Counter(delimiter for _, delimiter, names in wide if len(names) > 1)

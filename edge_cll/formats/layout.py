@@ -1,12 +1,13 @@
 """What a user says about their files, and the names that columns and keys usually have."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from edge_cll.errors import InputError
 from edge_cll.examples import Example, Origin, intent_names, located, make_example
 
-# The first of each is the product's own, and wins over the others.
+# `text`, `intent` and `intents` are the product's own, and win over the others.
 TEXT_NAMES = ("text", "utterance", "sentence", "query")
 INTENT_NAMES = ("intent", "intents", "label", "labels", "category")
 
@@ -26,6 +27,10 @@ class Layout:
             numbered = name.endswith("column") and type(value) is int
             if not (numbered or isinstance(value, str | None)):
                 raise InputError(f"{name} must be a string, not {type(value).__name__}")
+            if name.endswith("column") and re.fullmatch(r"-\d+|0+", str(value)):
+                raise InputError(f"columns are numbered from 1, so there is no column {value}")
+        if self.text_names == self.intent_names:
+            raise InputError("the sentences and the intents need a column each; name two")
         if self.separator == "":
             raise InputError("the separator is empty; give one such as + or #")
 

@@ -18,7 +18,9 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 def read_text(path: Path, encoding: str = "utf-8") -> str:
     """With every line ending as a line feed. A `.gz` file is unpacked."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding=encoding) as file:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(
+            path, "rt", encoding=encoding
+        ) as file:
             text = file.read(MAX_FILE_CHARACTERS + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error

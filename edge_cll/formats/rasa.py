@@ -9,8 +9,9 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from edge_cll.errors import InputError
-from edge_cll.examples import Example, Origin, check_text, located, quoted
+from edge_cll.examples import Example, Origin, check_text, located
 from edge_cll.formats.layout import Layout, key
+from edge_cll.wording import quoted
 
 MAX_DEPTH = 50
 # Aliases may make a document this many times as long as its file.

@@ -8,12 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from edge_cll.errors import InputError, warn
-from edge_cll.examples import Example, Intents, counted, intent_names
+from edge_cll.examples import Example, Intents, intent_names
 from edge_cll.formats import lines, tables
 from edge_cll.formats.headers import has_header
 from edge_cll.formats.json_files import read_json
 from edge_cll.formats.layout import Layout
 from edge_cll.paths import PathLike, as_path
+from edge_cll.wording import counted
 
 _YAML = (".yml", ".yaml")
 _TABLES = (".csv", ".tsv")
@@ -63,7 +64,7 @@ def _labelled(path: Path, layout: Layout, skipped: Counter[str]) -> Iterable[Exa
 
 def _sentences(path: Path, intents: tuple[str, ...], layout: Layout) -> Iterator[Example]:
     text = lines.read_text(path, layout.encoding)
-    kind = _kind(path, text) or has_header(text[:_HEAD]) * "a table"
+    kind = _kind(path, text) or ("a table" if has_header(text[:_HEAD]) else None)
     if kind and layout.text_column is None:
         raise InputError(
             f"{path} is {kind}, which names its own intents; leave out --intent and --none"

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from edge_cll.errors import InputError
-from edge_cll.examples import NO_INTENT, Example, Origin, check_text, located, make_example, quoted
+from edge_cll.examples import Example, Origin, check_text, located, make_example
 from edge_cll.formats.headers import Table, find_table, is_header, names_text
 from edge_cll.formats.layout import INTENT_NAMES, TEXT_NAMES, Layout, key
 from edge_cll.formats.lines import numbered_lines
+from edge_cll.wording import NO_INTENT, quoted
 
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _SPECIAL = re.compile(rf"'*([=+\-@]|{re.escape(NO_INTENT)}$)")

@@ -7,8 +7,8 @@ import numpy as np
 
 from edge_cll.arrays import Array, unit
 from edge_cll.dckpn.augmentation import name_words
-from edge_cll.examples import quoted
 from edge_cll.state import Knowledge
+from edge_cll.wording import quoted
 
 SHOWN = 5
 # Names shorter than this differ by one letter too often to mean anything.

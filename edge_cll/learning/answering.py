@@ -11,9 +11,9 @@ from edge_cll.dckpn.decision import Decision, decide
 from edge_cll.dckpn.readout import Readout, threshold_of
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
-from edge_cll.examples import quoted
 from edge_cll.results import Neighbour, Prediction, Ranked
 from edge_cll.state import Base, Knowledge
+from edge_cll.wording import quoted
 
 NEIGHBOURS = 3
 # This skips the Python-level constructor, which a query would call for every intent.

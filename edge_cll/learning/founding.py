@@ -10,6 +10,7 @@ from edge_cll.errors import EncoderError
 from edge_cll.examples import Example
 from edge_cll.learning.teaching import encode_examples
 from edge_cll.network import folder
+from edge_cll.network.sources import DEFAULT, background_sentences
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base
 
@@ -25,19 +26,19 @@ class Foundation:
 
 def foundation(name: str) -> Foundation:
     """The shipped encoder is prepared once a process; a user's folder may change between calls."""
-    return _shipped() if name == folder.DEFAULT else _prepare(name)
+    return _shipped() if name == DEFAULT else _prepare(name)
 
 
 @cache
 def _shipped() -> Foundation:
-    return _prepare(folder.DEFAULT)
+    return _prepare(DEFAULT)
 
 
 def _prepare(name: str) -> Foundation:
     weights = folder.read_encoder(name)
     with folder.reading(name):
         encoder = Encoder(lambda: weights)
-        lines = [line for line in folder.background_sentences() if encoder.tokenize(line).known]
+        lines = [line for line in background_sentences() if encoder.tokenize(line).known]
         background = tuple(encode_examples(encoder, [Example(line, ()) for line in lines]))
     if not background:
         raise EncoderError(f"the encoder {name} has no tokens for Latin letters; choose another")

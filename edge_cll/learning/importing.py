@@ -11,9 +11,10 @@ from dataclasses import dataclass, field, replace
 
 from edge_cll import traces
 from edge_cll.encoder import Encoder
-from edge_cll.examples import Example, listed
+from edge_cll.examples import Example
 from edge_cll.learning.removing import NONE, centroid_owners, centroids_of, owners, without
 from edge_cll.state import Centroid, Knowledge
+from edge_cll.wording import listed
 
 # The store keeps this many digests, or twice as many as it has intents.
 MOST_DIGESTS = 1000
@@ -79,7 +80,7 @@ def plan_import(
         "before; if this file is an edit of an earlier one, teach it with --replace, "
         "or they count twice"
     )
-    return Import(knowledge, rows, unseen, warnings=[warning] * bool(doubtful - {NONE}))
+    return Import(knowledge, rows, unseen, warnings=[warning] if doubtful - {NONE} else [])
 
 
 def _replacement(
@@ -91,21 +92,8 @@ def _replacement(
     named = {name for example in examples for name in owners(example.intents)}
     absent = [example for key, example in wanted.items() if key not in stored]
 
-    # An intent's centroids stay only if they came from these very rows, and from no others.
-    surplus = Counter(name for example in absent for name in owners(example.intents))
-    for centroid in knowledge.centroids:
-        surplus.subtract(centroid.counts or {NONE: centroid.weight})
-    differing = {name for _, name in digests.items() ^ knowledge.imports.items()}
-    stale = {name for name in named if surplus[name] or name in differing}
-    # An intent whose stored examples are all in the file, under other names, was renamed there.
-    staying = (row.example.intents for row in knowledge.stored if row.ids not in wanted)
-    moved = {name for row in knowledge.stored for name in row.example.intents}.difference(*staying)
-    stale |= moved - named
+    stale = _stale_intents(knowledge, named, absent, digests)
     lost = centroids_of(knowledge, stale)
-    while sharing := (named - stale) & set().union(*map(centroid_owners, lost)):
-        stale |= sharing
-        lost = centroids_of(knowledge, stale)
-
     dropped = {
         row
         for row in knowledge.stored
@@ -127,6 +115,34 @@ def _replacement(
     return Import(rest, rows, digests, max(0, removed), again)
 
 
+def _stale_intents(
+    knowledge: Knowledge, named: set[str], absent: Sequence[Example], digests: dict[str, str]
+) -> set[str]:
+    """Those whose centroids must go. `absent` are the files' rows that are not stored."""
+    departed = Counter[str]()
+    for centroid in knowledge.centroids:
+        departed.update(centroid.counts or {NONE: centroid.weight})
+    # A named intent's centroids stay only if they came from these very rows, and from no others.
+    wanted = Counter(name for example in absent for name in owners(example.intents))
+    differing = {name for _, name in digests.items() ^ knowledge.imports.items()}
+    stale = {name for name in named if wanted[name] != departed[name] or name in differing}
+
+    # Another intent was renamed in the files if most of what left its memory is in them.
+    if others := departed.keys() - named - {NONE}:
+        held = _Departed(knowledge.centroids)
+        moved = [traces.trace(example.text) for example in absent if example not in held]
+        for name in others:
+            if 2 * sum(held.has(name, mark) for mark in moved) > departed[name]:
+                stale.add(name)
+
+    # Centroids that a stale intent shares with a named one take that along.
+    while True:
+        sharing = set().union(*map(centroid_owners, centroids_of(knowledge, stale))) & named
+        if sharing <= stale:
+            return stale
+        stale |= sharing
+
+
 class _Departed:
     """The examples that are surely in these centroids, under each of their intents."""
 
@@ -138,10 +154,10 @@ class _Departed:
 
     def __contains__(self, example: Example) -> bool:
         mark = traces.trace(example.text) if self._traces else 0
-        return all(
-            any(traces.holds(whole, mark) for whole in self._traces.get(name, ()))
-            for name in owners(example.intents)
-        )
+        return all(self.has(name, mark) for name in owners(example.intents))
+
+    def has(self, name: str, mark: int) -> bool:
+        return any(traces.holds(whole, mark) for whole in self._traces.get(name, ()))
 
 
 def _digest(name: str, rows: Sequence[Example]) -> str:

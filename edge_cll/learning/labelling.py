@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from edge_cll.examples import Example, label, listed, quoted
+from edge_cll.examples import Example
 from edge_cll.results import Learned
 from edge_cll.state import Encoded, Knowledge
+from edge_cll.wording import label, listed, quoted
 
 SHOWN_CONFLICTS = 5
 

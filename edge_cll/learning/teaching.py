@@ -11,11 +11,12 @@ from edge_cll.dckpn.readout import solve
 from edge_cll.dckpn.settings import DEFAULT, Settings
 from edge_cll.encoder import Encoder, Progress
 from edge_cll.errors import InputError
-from edge_cll.examples import Example, located, quoted
+from edge_cll.examples import Example, located
 from edge_cll.learning.changes import Lesson
 from edge_cll.learning.labelling import merge
 from edge_cll.scn.memory import condense, least_memory, retain
 from edge_cll.state import Base, Encoded, Knowledge
+from edge_cll.wording import quoted
 
 
 def encode_examples(

@@ -1,11 +1,9 @@
-"""Read an encoder from a Hugging Face folder, downloading it if the user named a hub model."""
+"""Read an encoder from a Hugging Face folder."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,44 +14,21 @@ from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 from edge_cll.arrays import Array
 from edge_cll.errors import EdgeCllError, EncoderError
 from edge_cll.network.calibration import calibrated
+from edge_cll.network.sources import (
+    COUNTER_FILE,
+    FLOAT_FILE,
+    INT8_FILE,
+    SPELLING_FILE,
+    background_sentences,
+    locate,
+    models_folder,
+)
 from edge_cll.network.spelling import spelling_arrays
+from edge_cll.network.tensor_files import read_safetensors
 from edge_cll.network.weights import MAX_TOKENS, Architecture, EncoderWeights
 
-DEFAULT = "default"
 RUNNABLE = ("bert", "electra")
-INT8_FILE = "model.int8.safetensors"
-COUNTER_FILE = "count.safetensors"
-SPELLING_FILE = "spelling.txt"
-_FLOAT_FILE = "model.safetensors"
-_DTYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}
 _BODY = re.compile(r"(?:bert\.|electra\.)?((?:embeddings|embeddings_project|encoder)\..*)")
-
-
-def models_folder() -> Path:
-    """The shipped models: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "models" if (package / "models").is_dir() else package.parent / "models"
-
-
-def background_sentences() -> list[str]:
-    """Everyday speech that is no intent until someone teaches otherwise."""
-    return (models_folder() / "background.txt").read_text(encoding="utf-8").splitlines()
-
-
-def locate(name: str) -> Path:
-    """The folder of `default`, of a path, or of a hub model written as `owner/model`."""
-    if name == DEFAULT:
-        return models_folder() / "encoder"
-    path = Path(os.path.expanduser(name))
-    if path.is_dir():
-        return path
-    # What lies under a local folder is a mistyped path, and its name must not reach the network.
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or path.parent.is_dir():
-        raise EncoderError(
-            f"no encoder folder at {name}; give a folder, or a hub name with its owner, "
-            "such as sentence-transformers/all-MiniLM-L6-v2"
-        )
-    return _download(name)
 
 
 @contextmanager
@@ -66,7 +41,7 @@ def reading(name: str) -> Iterator[None]:
     except Exception as error:  # `tokenizers` raises plain `Exception`.
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise EncoderError(
-            f"cannot read the encoder {name} ({cause}); it needs config.json, {_FLOAT_FILE} and "
+            f"cannot read the encoder {name} ({cause}); it needs config.json, {FLOAT_FILE} and "
             "tokenizer.json or vocab.txt, as save_pretrained writes them"
         ) from error
 
@@ -141,51 +116,10 @@ def read_head(folder: Path) -> dict[str, Array]:
         return {}
     if not _read_json(dense / "config.json")["activation_function"].endswith("Identity"):
         raise EncoderError(f"{dense} is not a linear map; choose an encoder without such a layer")
-    arrays = read_safetensors(dense / _FLOAT_FILE)
+    arrays = read_safetensors(dense / FLOAT_FILE)
     weight = arrays["linear.weight"]
     bias = arrays.get("linear.bias", np.zeros(len(weight), np.float32))
     return {"head.weight": weight, "head.bias": bias}
-
-
-def read_safetensors(path: Path) -> dict[str, Array]:
-    """A file's float and int8 tensors.
-
-    The `safetensors` package is not a core dependency, and its numpy reader lacks bfloat16.
-    """
-    data = np.fromfile(path, np.uint8)
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
-    arrays = {}
-    for name, entry in json.loads(data[8:start].tobytes()).items():
-        if entry.get("dtype") in _DTYPES:
-            first, last = entry["data_offsets"]
-            array = data[start + first : start + last].view(_DTYPES[entry["dtype"]])
-            if entry["dtype"] == "BF16":
-                array = (array.astype(np.uint32) << 16).view(np.float32)
-            arrays[name] = array.reshape(entry["shape"])
-    return arrays
-
-
-@cache
-def _download(name: str) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download  # It comes with `tokenizers`.
-
-    try:
-        wanted = [
-            "*.json",
-            "vocab.txt",
-            _FLOAT_FILE,
-            INT8_FILE,
-            COUNTER_FILE,
-            SPELLING_FILE,
-            f"*Dense/{_FLOAT_FILE}",
-        ]
-        return Path(snapshot_download(name, allow_patterns=wanted))
-    except Exception as error:  # The hub's errors have no common base across its versions.
-        raise EncoderError(
-            f"{name} is no folder, and cannot be downloaded ({type(error).__name__}); "
-            "check the name and the connection"
-        ) from error
 
 
 def _evenly_spaced(tokenizer: Tokenizer) -> Tokenizer:
@@ -205,7 +139,7 @@ def _read_body(folder: Path) -> dict[str, Array]:
     """The network's arrays, without any task head and under today's names."""
     return {
         match[1].replace(".gamma", ".weight").replace(".beta", ".bias"): array
-        for name, array in read_safetensors(folder / _FLOAT_FILE).items()
+        for name, array in read_safetensors(folder / FLOAT_FILE).items()
         if (match := _BODY.fullmatch(name))
     }
 

@@ -49,6 +49,7 @@ class Speller:
     def _session(self) -> Any:
         graph, shape = Graph(), (1, "pieces")
         pieces = graph.input("pieces", INT64, shape)
+        # A token id is never 0, so the ids serve as the mask. No word has the mark -1.
         read = spelling.mend(graph, self._arrays, pieces, pieces, np.array([-1]))
         for name, value in zip(("ids", "mask"), read, strict=True):
             graph.output(name, value, INT64, shape)

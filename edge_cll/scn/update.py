@@ -1,4 +1,4 @@
-"""An SCN update's training: which rows it sees, and at which depth it runs."""
+"""An SCN update's training: which rows it sees, and which it sets aside."""
 
 import random
 from collections import Counter

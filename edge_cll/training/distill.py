@@ -16,7 +16,8 @@ from torch.nn.functional import cosine_similarity
 from edge_cll.dckpn.episodes import usable_domains
 from edge_cll.errors import InputError
 from edge_cll.examples import Example
-from edge_cll.network.folder import RUNNABLE, SPELLING_FILE
+from edge_cll.network.folder import RUNNABLE
+from edge_cll.network.sources import SPELLING_FILE
 from edge_cll.training.checkpoints import load_model, save_int8, save_model
 from edge_cll.training.curriculum import Curriculum, Step
 from edge_cll.training.device import choose_device

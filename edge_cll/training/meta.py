@@ -16,7 +16,8 @@ from edge_cll.dckpn.settings import PAPER
 from edge_cll.errors import InputError
 from edge_cll.examples import Example
 from edge_cll.learning.founding import foundation
-from edge_cll.network.folder import COUNTER_FILE, DEFAULT, read_encoder
+from edge_cll.network.folder import read_encoder
+from edge_cll.network.sources import COUNTER_FILE, DEFAULT
 from edge_cll.paths import scratch_in
 from edge_cll.training import counting
 from edge_cll.training.checkpoints import copy_spelling, load_model, save_int8, save_model

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from edge_cll.learning.changes import Change
 from edge_cll.learning.founding import foundation
-from edge_cll.network.folder import DEFAULT
+from edge_cll.network.sources import DEFAULT
 from edge_cll.replica import Replica
 
 

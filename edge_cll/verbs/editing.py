@@ -6,7 +6,6 @@ from edge_cll import history
 from edge_cll.dckpn.readout import calibrated
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
-from edge_cll.examples import quoted
 from edge_cll.history import Step
 from edge_cll.learning.advice import near_misses
 from edge_cll.learning.answering import check_known
@@ -15,6 +14,7 @@ from edge_cll.learning.removing import renamed
 from edge_cll.learning.teaching import encode_names, fitted, solved
 from edge_cll.network.tuning import Trainable
 from edge_cll.replica import Replica
+from edge_cll.wording import quoted
 
 
 def rename(replica: Replica, old: str, new: str, merge: bool) -> Change:

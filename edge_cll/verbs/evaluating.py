@@ -9,9 +9,10 @@ from edge_cll.errors import InputError, warn
 from edge_cll.evaluation.metrics import Evaluation, measure
 from edge_cll.evaluation.outcomes import ask, collect, cross_validate
 from edge_cll.evaluation.report import page
-from edge_cll.examples import Example, listed
+from edge_cll.examples import Example
 from edge_cll.learning.changes import Snapshot
 from edge_cll.paths import write_file
+from edge_cll.wording import listed
 
 
 def evaluate(

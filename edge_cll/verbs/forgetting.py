@@ -7,7 +7,6 @@ from functools import cache
 
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
-from edge_cll.examples import counted, listed, quoted
 from edge_cll.learning.answering import check_known
 from edge_cll.learning.changes import Change, Refit, Snapshot
 from edge_cll.learning.removing import centroids_of, holders, without
@@ -18,6 +17,7 @@ from edge_cll.results import Forgotten
 from edge_cll.scn.drift import fit_drift
 from edge_cll.state import Base, Ids, Knowledge
 from edge_cll.store import Store
+from edge_cll.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,12 +100,17 @@ def _removed(
             f"the sentence may live on in centroids, so {names} is rebuilt from its stored "
             f"examples, and loses {counted(lost, 'example')} that had left memory"
         )
+    if mixed := set().union(*(row.counts for row in centroids)) - {*intents, *rebuilt}:
+        warnings.append(
+            f"{listed(sorted(mixed))} shared centroids with what is forgotten, and loses the "
+            "examples in them, which had left memory"
+        )
     if shared := [r for r in rows if r.ids not in sentences and {*r.example.intents} - {*intents}]:
         warnings.append(f"also forgot {counted(len(shared), 'example')} that other intents shared")
     if emptied := [name for name in gone if name not in intents and intents]:
         warnings.append(f"removed, having no examples left: {listed(emptied)}")
     count = len(rows) + sum(row.weight for row in centroids)
-    return rest, Forgotten(count, gone, tuple(sorted(rebuilt & {*rest.taught}))), warnings
+    return rest, Forgotten(count, gone, tuple(sorted((rebuilt | mixed) & {*rest.taught}))), warnings
 
 
 def _costs(base: Base, knowledge: Knowledge) -> list[str]:
@@ -125,7 +130,7 @@ def _untrained(encoder: Encoder, base: Base, knowledge: Knowledge) -> tuple[Base
     known = [*knowledge.stored, *knowledge.names, *base.background]
     vectors = encoder.encode([row.ids for row in known])
     again = {row: replace(row, vector=vector) for row, vector in zip(known, vectors, strict=True)}
-    moved = Knowledge(
+    moved = Knowledge(  # Without `imports`, so that `--replace` makes the centroids anew.
         knowledge.taught,
         tuple(again[row] for row in knowledge.stored),
         fit_drift(known, vectors, related=True).centroids(knowledge.centroids),

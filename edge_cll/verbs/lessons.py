@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edge_cll.encoder import Progress
-from edge_cll.examples import Example, counted, listed, quoted
+from edge_cll.examples import Example
 from edge_cll.learning.advice import advice
 from edge_cll.learning.changes import Lesson, Snapshot
 from edge_cll.learning.importing import Import, plan_import
@@ -15,6 +15,7 @@ from edge_cll.scn.update import Dropped
 from edge_cll.state import Encoded
 from edge_cll.verbs.routing import Report, Wishes, choose_route, takes_scn
 from edge_cll.verbs.updating import prepare_update
+from edge_cll.wording import counted, listed, quoted
 
 
 def give_lesson(

@@ -7,16 +7,16 @@ from itertools import count
 from pathlib import Path
 
 from edge_cll.errors import InputError
-from edge_cll.examples import quoted
 from edge_cll.learning.changes import Change, Refit
 from edge_cll.learning.founding import Foundation, foundation
 from edge_cll.learning.labelling import merge
 from edge_cll.learning.teaching import encode_examples, encode_names, solved
-from edge_cll.network.folder import DEFAULT
+from edge_cll.network.sources import DEFAULT
 from edge_cll.replica import Replica
 from edge_cll.results import Upgraded
 from edge_cll.scn.drift import fit_drift
 from edge_cll.state import Base, Knowledge
+from edge_cll.wording import quoted
 
 
 def move_store(

@@ -107,6 +107,14 @@ def test_replace_keeps_an_intent_that_only_lost_its_stored_rows_to_the_file(smal
     assert [each.taught for each in small.intents()] == [36, 44, 40]
 
 
+def test_replace_does_nothing_again_once_a_shared_example_has_left_memory(small, file):
+    small.learn(["topic0", "other"], sentences(8, 9))
+    small.learn_from(file(LARGE), replace=True)
+    before = small.intents(), small.examples()
+    assert small.learn_from(file(LARGE), replace=True) == Learned(0, 0, 120)
+    assert (small.intents(), small.examples()) == before
+
+
 def test_a_files_unreadable_row_of_no_intent_is_passed_over(learner, file):
     assert learner.learn_from(file([("🙂", "oos"), ("hi", "a")]), none_label="oos").added == 1
 

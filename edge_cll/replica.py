@@ -182,7 +182,7 @@ class Replica:
             same = known and known.base.encodes_as(base)
             encoder = known.encoder if known and same else Encoder(store.read_weights)
             knowledge = store.read_knowledge()
-            intent_names(knowledge.taught)
+            intent_names(list(knowledge.taught))
             if not (base.memory >= 1 and 0 <= (base.threshold or 0) <= 1):
                 raise ValueError("a setting is out of range")
             if knowledge.stored:

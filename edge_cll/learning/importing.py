@@ -119,13 +119,16 @@ def _stale_intents(
     knowledge: Knowledge, named: set[str], absent: Sequence[Example], digests: dict[str, str]
 ) -> set[str]:
     """Those whose centroids must go. `absent` are the files' rows that are not stored."""
-    departed = Counter[str]()
+    departed, shared = Counter[str](), Counter[str]()
     for centroid in knowledge.centroids:
         departed.update(centroid.counts or {NONE: centroid.weight})
+        if not centroid.counts.keys() <= named:  # It may hold examples that are spared.
+            shared.update(centroid.counts)
     # A named intent's centroids stay only if they came from these very rows, and from no others.
     wanted = Counter(name for example in absent for name in owners(example.intents))
     differing = {name for _, name in digests.items() ^ knowledge.imports.items()}
-    stale = {name for name in named if wanted[name] != departed[name] or name in differing}
+    matching = {name for name in named if 0 <= departed[name] - wanted[name] <= shared[name]}
+    stale = named - (matching - differing)
 
     # Another intent was renamed in the files if most of what left its memory is in them.
     if others := departed.keys() - named - {NONE}:

@@ -15,6 +15,8 @@ from transformers.utils import logging
 from edge_cll.arrays import Array
 from edge_cll.network import folder as layout
 from edge_cll.network import spelling
+from edge_cll.network.sources import INT8_FILE, SPELLING_FILE, locate
+from edge_cll.network.tensor_files import read_safetensors
 from edge_cll.network.weights import EncoderWeights, dequantise
 from edge_cll.training.model import SentenceModel
 
@@ -24,10 +26,10 @@ logging.set_verbosity_error()
 
 def load_model(name: str) -> SentenceModel:
     """Load a hub model, a folder or `default`. An int8 folder is widened to float32."""
-    folder = layout.locate(name)
+    folder = locate(name)
     with layout.reading(name):
-        if (folder / layout.INT8_FILE).exists():
-            arrays = dequantise(layout.read_safetensors(folder / layout.INT8_FILE))
+        if (folder / INT8_FILE).exists():
+            arrays = dequantise(read_safetensors(folder / INT8_FILE))
             head = {key: arrays.pop(key) for key in list(arrays) if key.startswith("head.")}
             body = AutoModel.from_config(AutoConfig.from_pretrained(folder))
             tensors = {key: torch.tensor(array) for key, array in arrays.items()}
@@ -110,19 +112,17 @@ def save_int8(source: str, target: Path) -> None:
     """Write the encoder `source` in the compact form that the package ships."""
     weights = layout.read_encoder(source)
     target.mkdir(exist_ok=True)
-    (target / "config.json").write_bytes((layout.locate(source) / "config.json").read_bytes())
+    (target / "config.json").write_bytes((locate(source) / "config.json").read_bytes())
     (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")
     if (pooling := weights.architecture.pooling) != "mean":
         write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
     names = (name for name in weights.arrays if not name.startswith(spelling.PREFIX))
-    save_file(
-        {name: torch.tensor(weights.arrays[name]) for name in names}, target / layout.INT8_FILE
-    )
+    save_file({name: torch.tensor(weights.arrays[name]) for name in names}, target / INT8_FILE)
     copy_spelling(source, target)
 
 
 def copy_spelling(source: str, target: Path) -> None:
-    if (words := layout.locate(source) / layout.SPELLING_FILE).exists():
+    if (words := locate(source) / SPELLING_FILE).exists():
         (target / words.name).write_bytes(words.read_bytes())
 
 

@@ -61,7 +61,7 @@ def plot(table, path):
         colours = ["tab:blue" if name == peers.EdgeCll.name else "silver" for name in names]
         bars = axes.barh(names, [times[name] for name in names], color=colours, log=True)
         axes.bar_label(
-            bars, lambda time: f"{time:,.0f}" if time >= 20 else f"{time:.2g}", padding=2
+            bars, fmt=lambda time: f"{time:,.0f}" if time >= 20 else f"{time:.2g}", padding=2
         )
         axes.set(
             xlabel=COLUMNS[column], xlim=(min(times.values()) / 3, max(times.values()) ** 1.3 * 2)

@@ -54,7 +54,8 @@ class Graph:
             node += _field(1, value if isinstance(value, str) else self.constant(value))
         output = self._new_name()
         self._domains.add(domain)
-        node += _field(2, output) + _field(4, kind) + _field(7, domain)
+        # ONNX Runtime 1.20 names what it fuses after the nodes, and refuses two of one name.
+        node += _field(2, output) + _field(3, output) + _field(4, kind) + _field(7, domain)
         for name, setting in attributes.items():
             node += _field(5, _field(1, name) + _attribute(setting))
         self._fields += _field(1, node)

@@ -78,5 +78,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
         linked = page.parent / (target or page.name)
         assert linked.is_file()
         text = linked.read_text(encoding="utf-8") if heading else ""
-        headings = [title.lower().replace(" ", "-") for title in re.findall("(?m)^#+ (.*)", text)]
+        headings = [
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall("(?m)^#+ (.*)", text)
+        ]
         assert heading in ["", *headings]

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 from device_tests.benchmarks.datasets import clinc150, few_shot
 from device_tests.benchmarks.streams import read_tasks
@@ -20,7 +20,7 @@ OPENERS = ("", "hey", "okay", "so", "well", "um", "right", "now", "listen", "hel
 
 def growth(data, split, encoder):
     """Every batch is an adapter's update, with rows of all 150 intents."""
-    yield "Examples taught", "Store (MB)", "One query (ms)"
+    yield "Examples taught", "Store (MB)", "One query (ms of CPU)"
     dataset, rng = clinc150(data, split), random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
         first, last = Path(scratch, "first.db"), Path(scratch, "last.db")
@@ -36,9 +36,9 @@ def growth(data, split, encoder):
             for start in range(0, 900, 30):
                 for learner, own in times.items():
                     for text, _ in dataset.queries[start : start + 30]:
-                        started = perf_counter()
+                        started = process_time()
                         learner.predict(text)
-                        own.append(1000 * (perf_counter() - started))
+                        own.append(1000 * (process_time() - started))
             for path, (learner, own) in zip((first, last), times.items(), strict=True):
                 taught = sum(intent.taught for intent in learner.intents())
                 yield taught, path.stat().st_size / 1e6, median(own)

@@ -105,7 +105,7 @@ class Database:
             return
         address = f"{self.path.as_uri()}?mode=rw" if self.path else ":memory:"
         self._connection = sqlite3.connect(
-            address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            address, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         self._connection.set_authorizer(_no_stored_sql)
         self._run("PRAGMA page_size = 16384")  # For a new file: weights load in fewer reads.

@@ -9,7 +9,7 @@ import onnx
 import pytest
 
 from device_tests.clients import Files
-from device_tests.conftest import EXAMPLES, NEEDS_GPU, ROOT
+from device_tests.conftest import EXAMPLES, NEEDS_GPU, NEEDS_TORCH, ROOT
 from device_tests.test_multi_intent import ONE, SEVERAL
 from device_tests.tiny import rows, sentences, write_encoder
 from edge_cll import EdgeCllWarning, ExportError, InputError, Learner
@@ -83,9 +83,9 @@ def test_the_optional_inputs_do_what_the_options_do(home, bundle, options):
     "how",
     [
         {"depth": "adapter"},
-        {"depth": "top"},
+        pytest.param({"depth": "top"}, marks=NEEDS_TORCH),
         pytest.param({"depth": "full", "device": "cuda"}, marks=NEEDS_GPU),
-        {"depth": "full", "device": "cpu"},
+        pytest.param({"depth": "full", "device": "cpu"}, marks=NEEDS_TORCH),
     ],
     ids=str,
 )

@@ -76,19 +76,16 @@ class _Batch:
 
     def __init__(self, examples: Sequence[Example], replacing: bool, start: Snapshot) -> None:
         self._examples, self._replacing = examples, replacing
-        self._last: tuple[Snapshot, Import] | None = None
+        self._last: tuple[Snapshot, Import, list[Encoded]] | None = None
         self._base = start.base
         self._encoded: dict[int, Encoded] = {}
 
     def for_state(
         self, now: Snapshot, progress: Progress | None = None
     ) -> tuple[Import, list[Encoded]]:
-        if self._last is None or self._last[0] is not now:
-            self._last = (
-                now,
-                plan_import(now.encoder, now.knowledge, self._examples, self._replacing),
-            )
-        plan = self._last[1]
+        if self._last and self._last[0] is now:
+            return self._last[1:]
+        plan = plan_import(now.encoder, now.knowledge, self._examples, self._replacing)
         check_room(now.encoder, now.base, plan.knowledge, [self._examples[at] for at in plan.rows])
         if not now.base.encodes_as(self._base):
             self._base, self._encoded = now.base, {}
@@ -97,7 +94,8 @@ class _Batch:
         missing = [at for at in places if at not in self._encoded]
         encoded = encode_examples(now.encoder, [self._examples[at] for at in missing], progress)
         self._encoded.update(zip(missing, encoded, strict=True))
-        return plan, [self._encoded[at] for at in places]
+        self._last = now, plan, [self._encoded[at] for at in places]
+        return self._last[1:]
 
     def finished(self, now: Snapshot, plan: Import, lesson: Lesson) -> Lesson:
         """With its counts, its advice, and what to call it in the undo history."""

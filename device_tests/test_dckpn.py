@@ -119,7 +119,7 @@ def test_a_name_is_appended_within_the_encoders_length():
 def test_clauses_lie_between_separators(tiny, text, lengths, conjunctions):
     encoder = foundation(tiny).encoder
     [(_, query)] = read_queries(encoder, [encoder.tokenize(text).ids], find_separators(encoder))
-    assert (query.lengths.tolist(), query.conjunctions.tolist()) == (lengths, conjunctions)
+    assert (query.lengths, query.conjunctions) == (lengths, conjunctions)
 
 
 def test_an_episode_asks_only_what_it_taught_in_sentences_that_it_did_not():

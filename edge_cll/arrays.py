@@ -1,6 +1,7 @@
 """The array type, and small operations that several parts of the package need."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,8 @@ def half_lengths(vectors: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     """Scale each row to length one."""
-    scaled: Array = vectors / np.maximum(
-        np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)), 1e-12
-    )
+    lengths = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
+    scaled: Array = vectors / np.maximum(lengths, 1e-12)
     return scaled
 
 
@@ -30,10 +30,11 @@ def squared_distances(left: Array, right: Array) -> Array:
     return distances
 
 
-def flatten(parts: object, prefix: str = "") -> dict[str, Array]:
+def flatten(parts: Any, prefix: str = "") -> dict[str, Array]:
     """The arrays of nested dataclasses, under dotted names."""
     arrays = {}
-    for name, part in vars(parts).items():
+    for name in (field.name for field in fields(parts)):
+        part = getattr(parts, name)
         if isinstance(part, np.ndarray):
             arrays[prefix + name] = part
         elif part is not None:

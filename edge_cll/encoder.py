@@ -1,8 +1,8 @@
 """Text to vectors, with `tokenizers` and ONNX Runtime."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
@@ -21,8 +21,7 @@ BATCH_TOKENS = 256
 Progress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True)
-class Tokens:
+class Tokens(NamedTuple):
     """A sentence as the encoder sees it. `known` is false if it can read no word of it."""
 
     ids: Ids
@@ -47,11 +46,14 @@ class Encoder:
 
     def tokenize(self, text: str) -> Tokens:
         encoding: Encoding = self._tokenizer.encode(text)
-        body = list(zip(encoding.ids, encoding.tokens, strict=True))[1:-1]
-        read = [token for index, token in body if index not in self.unknown]
-        # Beside unknown words, a known full stop does not make a sentence readable.
-        known = any(map(str.isalnum, "".join(read))) or 0 < len(read) == len(body)
-        return Tokens(tuple(encoding.ids), known, bool(encoding.overflowing))
+        ids = tuple(encoding.ids)
+        known = len(ids) > 2
+        if not self.unknown.isdisjoint(ids):
+            body = list(zip(ids, encoding.tokens, strict=True))[1:-1]
+            # Beside unknown words, a known full stop does not make a sentence readable.
+            read = "".join(token for index, token in body if index not in self.unknown)
+            known = any(map(str.isalnum, read))
+        return Tokens(ids, known, bool(encoding.overflowing))
 
     def encode(self, sentences: Sequence[Ids], progress: Progress | None = None) -> Array:
         """Unit vectors [sentences, size]."""
@@ -76,14 +78,16 @@ class Encoder:
         Given `spared`, typos in all other words are mended.
         """
         for rows in _batches(sentences):
-            ids = np.array([sentences[row] for row in rows], np.int64)
-            mask = np.ones_like(ids)
+            ids = [list(sentences[row]) for row in rows]
+            masks = [[1] * len(each) for each in ids]
             if self._speller and spared is not None:
-                for sentence, counted in zip(ids, mask, strict=True):
-                    self._speller.mend(sentence, counted, spared)
-            [states] = self._session.run(None, {"input_ids": ids, "attention_mask": mask})
-            states[mask == 0] = 0  # The other pieces of a mended word add nothing to a sum.
-            yield from zip(rows, states, strict=True)
+                for sentence, mask in zip(ids, masks, strict=True):
+                    self._speller.mend(sentence, mask, spared)
+            feed = {"input_ids": np.array(ids, "i8"), "attention_mask": np.array(masks, "i8")}
+            [states] = self._session.run(["states"], feed)
+            for at, (row, mask) in enumerate(zip(rows, masks, strict=True)):
+                # The other pieces of a mended word add nothing to a sum.
+                yield row, states[at] if all(mask) else states[at] * np.array(mask, "f4")[:, None]
 
     def pool(self, states: Array) -> Array:
         """The unit vector of a sentence with these token vectors."""

@@ -202,10 +202,7 @@ class Learner:
         threshold = as_threshold(threshold)
         checked = [check_text(text) for text in one_or_many(texts)]
         names = None if only is None else intent_names(only)
-        snapshot = self._replica.current()
-        return answer(
-            snapshot.encoder, snapshot.base, snapshot.knowledge, checked, threshold, names
-        )
+        return answer(self._replica.current(), checked, threshold, names)
 
     def explain(self, text: str) -> list[Neighbour]:
         """The three stored examples most like `text`, nearest first."""

@@ -4,8 +4,6 @@ A word can be found from its checksum by trial. So a bundle gets only the few th
 change, where the store has all words of several pieces.
 """
 
-import numpy as np
-
 from edge_cll.arrays import Array
 from edge_cll.network.speller import Speller
 from edge_cll.network.spelling import word_marks
@@ -18,6 +16,6 @@ def spared_marks(weights: EncoderWeights, knowledge: Knowledge) -> Array | None:
     if "spared" not in knowledge.readout:
         return None
     speller = Speller(weights.arrays)
-    ids = np.concatenate([row.ids for row in (*knowledge.stored, *knowledge.names)])
-    words = {tuple(ids[word].tolist()) for word in speller.words(ids)}
+    rows = (*knowledge.stored, *knowledge.names)
+    words = {row.ids[word] for row in rows for word in speller.words(row.ids)}
     return word_marks(speller.joins, filter(speller.offered, words))

@@ -82,7 +82,7 @@ def _answers(folder: Path, intents: list[str], texts: list[str]) -> list[dict[st
 def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float, gap: float) -> None:
     """At most this `share` of the answers may differ from the learner's, and no token may."""
     texts, encoder = [case["text"] for case in cases], snapshot.encoder
-    live = answer(encoder, snapshot.base, snapshot.knowledge, texts, None, None)
+    live = answer(snapshot, texts, None, None)
     misread = [c["text"] for c in cases if tuple(c["input_ids"]) != encoder.tokenize(c["text"]).ids]
     differing = [
         own.text for own, case in zip(live, cases, strict=True) if not _same(own, case, gap)

@@ -1,7 +1,8 @@
 """Scores from features: kernel ridge regression, or the paper's prototypes, in one form."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from edge_cll.dckpn.settings import Settings
 FAINT = 1e-6
 _USUAL_EXAMPLES = 5
 _OUTNUMBERED = 4
+_FEW_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,23 @@ class Classifier:
     def scores(self, features: Array, bags: Sequence[Collection[int]]) -> Array:
         """Unbounded scores [n, C] of `features` [n, d] and their sets of tokens."""
         near = _kernel(features, self.points, self.offsets, float(self.sharpness))
-        scores: Array = near @ self.coefficients
+        scores = _product(near, self.coefficients)
         for row, bag in zip(scores, bags, strict=True):
-            row += self.token_weights[_positions(self.tokens, bag)].sum(axis=0) * _bag_scale(bag)
+            row += self.token_weights.take(_held(self._places, bag), 0).sum(0) * _bag_scale(bag)
         if self.lifts is not None:
             # A handicap decides between intents. It must not push the winner under the threshold.
             best, lifted = (np.maximum(s.max(axis=1), FAINT) for s in (scores, scores * self.lifts))
             scores *= (lifted / best)[:, None]
         return scores
+
+    def by_column(self) -> "Classifier":
+        """A copy with its large arrays in the order that one query reads fastest."""
+        points, coefficients = map(np.asfortranarray, (self.points, self.coefficients))
+        return replace(self, points=points, coefficients=coefficients)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return _places(self.tokens)
 
 
 def fit(support: Support, features: Array, settings: Settings) -> Classifier:
@@ -79,29 +90,37 @@ def _prototypes(support: Support, features: Array, settings: Settings) -> Classi
 
 def _kernel(rows: Array, points: Array, offsets: Array, sharpness: float) -> Array:
     """exp(-sharpness * squared distance / 2) [n, A], in place since it may be large."""
-    values: Array = rows @ points.T
+    values = _product(rows, points.T)
     values -= offsets
     values -= half_lengths(rows)[:, None]
     values *= sharpness
     return np.exp(values, out=values)
 
 
+def _product(rows: Array, matrix: Array) -> Array:
+    """BLAS copies the matrix for two rows or more, which costs more than a few passes over it."""
+    product: Array = (rows[:, None] @ matrix)[:, 0] if len(rows) <= _FEW_ROWS else rows @ matrix
+    return product
+
+
 def _bags(support: Support) -> tuple[Array, Array]:
     """Token bags [A, T], weighted by each token's rarity among the anchors [T]."""
     bags = np.zeros((len(support.bags), len(support.tokens)), np.float32)
+    places = _places(support.tokens)
     for row, bag in zip(bags, support.bags, strict=True):
-        row[_positions(support.tokens, bag)] = _bag_scale(bag)
+        row[_held(places, bag)] = _bag_scale(bag)
     holders = np.maximum(np.count_nonzero(bags, axis=0), 2)
     rarity = (np.log1p(len(bags) / holders) / np.log1p(len(bags) / 2)).astype(np.float32)
     return bags * rarity, rarity
 
 
-def _positions(tokens: Array, bag: Collection[int]) -> Array:
-    """Where the members of `bag` stand in the ascending `tokens`."""
-    members = np.array(sorted(bag), np.int64)
-    places = tokens.searchsorted(members)
-    found: Array = places[places < tokens.searchsorted(members, "right")]
-    return found
+def _places(tokens: Array) -> dict[int, int]:
+    return {token: place for place, token in enumerate(tokens.tolist())}
+
+
+def _held(places: Mapping[int, int], bag: Collection[int]) -> list[int]:
+    """The places of those members of `bag` that have one, ascending."""
+    return sorted([places[token] for token in bag if token in places])
 
 
 def _bag_scale(bag: Collection[int]) -> float:

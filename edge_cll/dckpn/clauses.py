@@ -5,7 +5,7 @@ encoding and keeps the context: the "roll" of "play rock and roll" is still abou
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,13 @@ _SEPARATORS = {
 }
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """Row 0 is the whole utterance. Its J clauses follow, if it has two or more."""
 
     vectors: Array  # [1 + J, d]
     bags: list[frozenset[int]]
-    lengths: Array  # [1 + J], in tokens
-    conjunctions: Array  # [1 + J]: how many the utterance has, and how many precede each clause
+    lengths: list[int]  # [1 + J], in tokens
+    conjunctions: list[int]  # [1 + J]: the utterance's count, and how many precede each clause
     mark: int
 
 
@@ -71,8 +70,8 @@ def read_query(ids: Ids, states: Array, vector: Array, separators: Mapping[int, 
     return Query(
         vectors=np.array([vector, *(unit(states[clause].sum(axis=0)) for clause in clauses)]),
         bags=[token_bag(ids), *(frozenset(ids[at] for at in clause) for clause in clauses)],
-        lengths=np.array([len(ids) - 2, *map(len, clauses)], np.float32),
-        conjunctions=np.array([conjunctions, *before], np.float32),
+        lengths=[len(ids) - 2, *map(len, clauses)],
+        conjunctions=[conjunctions, *before],
         mark=order_mark(ids),
     )
 

@@ -3,9 +3,13 @@
 The paper's network reads the sentence's vector, which ties it to one encoder. This one reads how
 the best intents score, so it outlives a change of encoder. It rates each rank from the second on,
 and the logit of a count is the sum of the ratings up to it.
+
+The features are a few dozen numbers, which plain Python handles faster than numpy does.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+from math import log, log1p
 
 import numpy as np
 
@@ -19,11 +23,13 @@ NEIGHBOUR_SHARPNESS = 10.0
 # A second intent with a lower raw score could not reach the default threshold, and the count is 1.
 CONTENDER = 0.125
 
+Rows = Iterator[tuple[float, ...]]
+
 
 def predict_count(network: Mapping[str, Array], features: Array) -> int:
     """`features` [K - 1, F] describe ranks 2 to K."""
-    logits = np.cumsum(perceptron(network, features)[:, 0])
-    return 1 + int(np.argmax(np.concatenate([[0], logits])))
+    logits = list(accumulate(perceptron(network, features)[:, 0].tolist(), initial=0.0))
+    return 1 + logits.index(max(logits))
 
 
 def perceptron(network: Mapping[str, Array], inputs: Array) -> Array:
@@ -40,64 +46,55 @@ def rank_features(readout: Readout, query: Query, evidence: Evidence, top: Array
     A store keeps the weights that were trained on these features, so their meaning and order are
     part of its format.
     """
-    ranks = np.arange(1, len(top))
-    columns = [
-        ranks,
-        *_score_features(evidence, top),
-        *_clause_features(query, evidence, top),
-        *_support_features(readout, evidence, top),
-    ]
-    features = np.empty((len(ranks), len(columns)), np.float32)
-    for index, column in enumerate(columns):
-        features[:, index] = column
-    return features
+    parts = evidence.parts.take(top, 1).tolist()
+    kinds = zip(
+        _score_features(evidence.combined.take(top).tolist(), parts[0]),
+        _clause_features(query, parts),
+        _support_features(readout, query, top),
+        strict=True,
+    )
+    return np.array([(rank, *a, *b, *c) for rank, (a, b, c) in enumerate(kinds, 1)], np.float32)
 
 
-def _score_features(evidence: Evidence, top: Array) -> list[Array]:
-    combined, whole = evidence.combined[top], evidence.parts[0, top]
-    following = np.append(combined[2:], 0)
-    return [combined[1:], combined[0], combined[:-1], following, whole[1:], whole[0]]
+def _score_features(combined: list[float], whole: list[float]) -> Rows:
+    for rank, following in enumerate([*combined[2:], 0], 1):
+        yield combined[rank], combined[0], combined[rank - 1], following, whole[rank], whole[0]
 
 
-def _clause_features(query: Query, evidence: Evidence, top: Array) -> list[Array]:
+def _clause_features(query: Query, parts: list[list[float]]) -> Rows:
     """Has the intent a clause of its own? An utterance without clauses counts as one."""
-    rows = slice(1, None) if len(evidence.parts) > 1 else slice(None)
-    scores = evidence.parts[rows][:, top]
-    leads = scores[:, 1:] - np.maximum.accumulate(scores, axis=1)[:, :-1]
-    own, first = leads.argmax(axis=0), scores[:, 0].argmax()
-    lengths, conjunctions = np.log1p(query.lengths[rows]), query.conjunctions[rows]
-    return [
-        leads.max(axis=0),
-        -leads.min(axis=0),
-        scores[own, np.arange(1, len(top))],
-        scores[first, 0],
-        scores[own, 0],
-        scores[first, 1:],
-        lengths[own],
-        lengths[first],
-        conjunctions[own] != conjunctions[first],
-        query.conjunctions[0] > 0,
-        np.log(len(scores)),
-        np.log1p(query.lengths[0]),
-    ]
+    rows = slice(1, None) if len(parts) > 1 else slice(None)
+    scores, lengths, conjunctions = parts[rows], query.lengths[rows], query.conjunctions[rows]
+    best = [clause[0] for clause in scores]
+    first = best.index(max(best))
+    overall = (query.conjunctions[0] > 0, log(len(scores)), log1p(query.lengths[0]))
+    for rank in range(1, len(scores[0])):
+        leads = [clause[rank] - max(clause[:rank]) for clause in scores]
+        own = leads.index(max(leads))
+        yield (
+            *(leads[own], -min(leads)),
+            *(scores[own][rank], best[first], best[own], scores[first][rank]),
+            *(log1p(lengths[own]), log1p(lengths[first])),
+            conjunctions[own] != conjunctions[first],
+            *overall,
+        )
 
 
-def _support_features(readout: Readout, evidence: Evidence, top: Array) -> list[Array]:
+def _support_features(readout: Readout, query: Query, top: Array) -> Rows:
     """Is the intent a look-alike of a better one, and do such examples have several intents?"""
-    earlier = np.tri(len(top), k=-1)[1:]
-    members = readout.example_intents[:, top].astype(np.float32)
-    sizes = np.maximum(members.sum(axis=0), 1)
-    means = readout.means[top]
-    extra = np.maximum(readout.example_counts - 1, 0)
-    extra_by_intent = extra @ members / sizes
-    nearness = np.exp(NEIGHBOUR_SHARPNESS * (evidence.cosines - 1))
-    return [
-        (earlier * (means[1:] @ means.T)).max(axis=1),
-        (earlier * (members[:, 1:].T @ members) / sizes).max(axis=1),
-        extra_by_intent[1:],
-        extra_by_intent[0],
-        extra.mean(),
-        nearness @ extra / nearness.sum(),
-        1 / sizes[1:],
-        np.log(len(readout.means)),
-    ]
+    means, sizes = readout.means.take(top, 0), [readout.sizes[column] for column in top.tolist()]
+    alike, intents = (means @ means.T).tolist(), log(len(readout.means))
+    for rank, shared in enumerate(_sharing_features(readout, query, top, sizes), 1):
+        yield max(0, *alike[rank][:rank]), *shared, 1 / sizes[rank], intents
+
+
+def _sharing_features(readout: Readout, query: Query, top: Array, sizes: list[int]) -> Rows:
+    if (extra := readout.extra_intents) is None:
+        yield from [(0,) * 5] * (len(top) - 1)
+        return
+    members = readout.example_intents.take(top, 1).astype(np.float32)
+    together, extras = (members.T @ members / sizes).tolist(), (extra @ members / sizes).tolist()
+    nearness = np.exp(NEIGHBOUR_SHARPNESS * (readout.examples @ query.vectors[0] - 1))
+    overall = (extras[0], extra.mean(), nearness @ extra / nearness.sum())
+    for rank in range(1, len(top)):
+        yield max(together[rank][:rank]), extras[rank], *overall

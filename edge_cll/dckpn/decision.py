@@ -1,7 +1,7 @@
 """From a query to its scores and chosen intents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,15 @@ from edge_cll.dckpn.readout import Readout
 REPEAT_COSINE = 0.99
 # Intents that share an utterance share its vector, and each scores lower than it would alone.
 SHARED_GAIN = 1.6
+_UNCALIBRATED = np.array([[0.0, 1.0], [0.0, 1.0]])
 
 
-@dataclass(frozen=True)
-class Decision:
-    """`scores` [C] from 0 to 1; the allowed intents, best first; and how many are chosen."""
+class Decision(NamedTuple):
+    """The allowed intents in `order`, best first, with `scores` from 0 to 1."""
 
     scores: Array
     order: Array
-    count: int
+    chosen: int
 
 
 def decide(
@@ -32,7 +32,7 @@ def decide(
 ) -> Decision:
     """`counter` is the count predictor, and `allowed` the columns of the intents to choose from."""
     evidence = weigh(readout, query)
-    ranked = np.argsort(-evidence.combined, kind="stable")
+    ranked = (-evidence.combined).argsort(kind="stable")
     order = ranked[np.isin(ranked, allowed)] if len(allowed) < len(ranked) else ranked
 
     def count_among(columns: Array) -> int:
@@ -40,18 +40,25 @@ def decide(
             return 1
         return predict_count(counter, rank_features(readout, query, evidence, columns[:MAX_COUNT]))
 
-    marked = np.flatnonzero(readout.example_marks == query.mark)
-    cosines = readout.examples[marked] @ query.vectors[0]
-    if len(marked) and cosines.max() >= REPEAT_COSINE:
-        scores = readout.example_intents[marked[cosines.argmax()]].astype(np.float32)
+    if (repeated := _repeated(readout, query)) is not None:
+        scores = readout.example_intents[repeated].astype(np.float32)
         order = order[np.argsort(-scores[order], kind="stable")]
         count = int(max(scores.max(), scores[order].sum()))
     else:
         # The gain goes by all the intents, so that leaving some out changes no score.
         overall = count_among(ranked)
-        scores = np.clip(evidence.combined * (SHARED_GAIN if overall > 1 else 1), 0, 1)
+        scores = evidence.combined * SHARED_GAIN if overall > 1 else evidence.combined
         count = overall if order is ranked else count_among(order)
-    scores = scores.astype(np.float64)
-    if readout.calibration is not None:
-        scores = np.interp(scores, *readout.calibration)
-    return Decision(scores, order, int((scores[order[:count]] >= threshold).sum()))
+    # Past its ends, the curve stays at 0 and 1.
+    knots = _UNCALIBRATED if readout.calibration is None else readout.calibration
+    scores = np.interp(scores.take(order), knots[0], knots[1])
+    return Decision(scores, order, sum(score >= threshold for score in scores[:count].tolist()))
+
+
+def _repeated(readout: Readout, query: Query) -> int | None:
+    """The stored example that the query is a repeat of."""
+    if marked := readout.marked(query.mark):
+        cosines = (readout.examples.take(marked, 0) @ query.vectors[0]).tolist()
+        if (best := max(cosines)) >= REPEAT_COSINE:
+            return marked[cosines.index(best)]
+    return None

@@ -1,25 +1,15 @@
 """What the read-out makes of one query, before anything is chosen."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from edge_cll.arrays import Array
 from edge_cll.dckpn.clauses import Query
 from edge_cll.dckpn.readout import Readout
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     parts: Array  # [1 + J, C]: the scores of the whole utterance and of each clause
     combined: Array  # [C], unbounded
-    examples: Array  # [N, d]
-    vector: Array  # [d]
-
-    @cached_property
-    def cosines(self) -> Array:
-        """[N], to the stored examples. Only the count needs them all."""
-        cosines: Array = self.examples @ self.vector
-        return cosines
 
 
 def weigh(readout: Readout, query: Query) -> Evidence:
@@ -29,4 +19,4 @@ def weigh(readout: Readout, query: Query) -> Evidence:
         behind = clauses.max(axis=1, keepdims=True) - clauses
         best = (clauses - readout.rival_weight * behind).max(axis=0)
         combined = combined + readout.clause_weight * (best - combined)
-    return Evidence(parts, combined, readout.examples, query.vectors[0])
+    return Evidence(parts, combined)

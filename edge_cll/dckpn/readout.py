@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,29 @@ class Readout:
 
     def features(self, vectors: Array) -> Array:
         return self.graph.features(unit(vectors - self.centre))
+
+    def marked(self, mark: int) -> list[int]:
+        """The stored examples with this `order_mark`."""
+        return self._by_mark.get(mark, [])
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """[C]: each intent's stored examples, and at least 1."""
+        sizes: list[int] = np.maximum(self.example_intents.sum(axis=0), 1).tolist()
+        return sizes
+
+    @cached_property
+    def extra_intents(self) -> Array | None:
+        """[N]: how many intents each example has past its first, if any example has several."""
+        extra: Array = np.maximum(self.example_counts - 1, 0)
+        return extra if extra.any() else None
+
+    @cached_property
+    def _by_mark(self) -> dict[int, list[int]]:
+        rows: dict[int, list[int]] = {}
+        for row, mark in enumerate(self.example_marks.tolist()):
+            rows.setdefault(mark, []).append(row)
+        return rows
 
     def to_arrays(self) -> dict[str, Array]:
         return flatten(self)

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from edge_cll.encoder import Encoder, Progress
+from edge_cll.encoder import Progress
 from edge_cll.examples import Example
 from edge_cll.learning.answering import answer
+from edge_cll.learning.changes import Snapshot
 from edge_cll.learning.teaching import solved
 from edge_cll.results import Ranked
-from edge_cll.state import Base, Knowledge
 
 FOLDS = 5
 # Each answer ranks every intent, so only this many are held at once.
@@ -32,18 +32,17 @@ class Outcome:
         return {*self.chosen(threshold)} == {*self.example.intents}
 
 
-def ask(
-    encoder: Encoder, base: Base, knowledge: Knowledge, examples: Sequence[Example]
-) -> Iterator[Outcome]:
+def ask(now: Snapshot, examples: Sequence[Example]) -> Iterator[Outcome]:
     for start in range(0, len(examples), _CHUNK):
         chunk = examples[start : start + _CHUNK]
-        answers = answer(encoder, base, knowledge, [row.text for row in chunk], 0, None)
+        answers = answer(now, [row.text for row in chunk], 0, None)
         for example, given in zip(chunk, answers, strict=True):
             yield Outcome(example, given.ranking[: len(given.intents)], given.ranking[0])
 
 
-def cross_validate(encoder: Encoder, base: Base, knowledge: Knowledge) -> Iterator[Outcome]:
+def cross_validate(now: Snapshot) -> Iterator[Outcome]:
     """Each fold is asked of the rest, with the names and the centroids. Intents spread evenly."""
+    knowledge = now.knowledge
     rows = random.Random(0).sample(knowledge.stored, len(knowledge.stored))
     rows.sort(key=lambda row: sorted(row.example.intents))
     for fold in range(min(FOLDS, len(rows))):
@@ -54,7 +53,8 @@ def cross_validate(encoder: Encoder, base: Base, knowledge: Knowledge) -> Iterat
             taught={name: max(1, count - counts[name]) for name, count in knowledge.taught.items()},
             stored=tuple(row for row in knowledge.stored if row not in held),
         )
-        yield from ask(encoder, base, solved(encoder, base, rest), [row.example for row in held])
+        without = replace(now, knowledge=solved(now.encoder, now.base, rest))
+        yield from ask(without, [row.example for row in held])
 
 
 def collect(outcomes: Iterator[Outcome], total: int, progress: Progress | None) -> list[Outcome]:

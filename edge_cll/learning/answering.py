@@ -1,52 +1,43 @@
 """From utterances to answers."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
+from itertools import repeat
 
 import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.dckpn.clauses import read_queries
 from edge_cll.dckpn.decision import Decision, decide
-from edge_cll.dckpn.readout import Readout, threshold_of
+from edge_cll.dckpn.readout import threshold_of
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError
+from edge_cll.learning.changes import Snapshot
 from edge_cll.results import Neighbour, Prediction, Ranked
-from edge_cll.state import Base, Knowledge
+from edge_cll.state import Knowledge
 from edge_cll.wording import quoted
 
 NEIGHBOURS = 3
-# This skips the Python-level constructor, which a query would call for every intent.
-_ranked = partial(tuple.__new__, Ranked)
 
 
 def answer(
-    encoder: Encoder,
-    base: Base,
-    knowledge: Knowledge,
-    texts: Sequence[str],
-    threshold: float | None,
-    only: Collection[str] | None,
+    now: Snapshot, texts: Sequence[str], threshold: float | None, only: Collection[str] | None
 ) -> list[Prediction]:
-    names = list(knowledge.taught)
-    allowed = _columns(names, only)
+    encoder, base, allowed = now.encoder, now.base, _columns(now.knowledge.taught, only)
     tokens = [encoder.tokenize(text) for text in texts]
-    decisions = [Decision(np.zeros(len(names)), allowed, 0)] * len(texts)
+    decisions = [Decision(np.zeros(len(allowed)), allowed, 0)] * len(texts)
     if len(allowed):
-        readout = Readout.from_arrays(knowledge.readout)
-        least = threshold_of(base, knowledge) if threshold is None else threshold
+        least = threshold_of(base, now.knowledge) if threshold is None else threshold
         # One query at a time: a product of matrices would round differently for each size of batch.
         sentences = [each.ids for each in tokens]
-        for row, query in read_queries(encoder, sentences, base.separators, readout.spared):
+        for row, query in read_queries(encoder, sentences, base.separators, now.readout.spared):
             if tokens[row].known:
-                decisions[row] = decide(readout, base.counter, query, least, allowed)
+                decisions[row] = decide(now.readout, base.counter, query, least, allowed)
     answers = []
-    for text, read, decision in zip(texts, tokens, decisions, strict=True):
-        ranked = [names[column] for column in decision.order.tolist()]
-        ranking = list(
-            map(_ranked, zip(ranked, decision.scores[decision.order].tolist(), strict=True))
-        )
-        answers.append(Prediction(text, ranked[: decision.count], ranking, read.truncated))
+    for text, read, (scores, order, chosen) in zip(texts, tokens, decisions, strict=True):
+        names = now.intents.take(order).tolist()
+        # This skips the Python-level constructor, which a query would call for every intent.
+        ranking = list(map(tuple.__new__, repeat(Ranked), zip(names, scores.tolist(), strict=True)))
+        answers.append(Prediction(text, names[:chosen], ranking, read.truncated))
     return answers
 
 
@@ -73,7 +64,7 @@ def check_known(known: Collection[str], names: Collection[str]) -> None:
             raise InputError(f"there is no intent {quoted(name)}; {hint}")
 
 
-def _columns(names: list[str], only: Collection[str] | None) -> Array:
+def _columns(names: Collection[str], only: Collection[str] | None) -> Array:
     if only is None:
         return np.arange(len(names))
     check_known(names, only)

@@ -1,7 +1,12 @@
 """A learner's state, and what a verb makes of it for the store to save."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import numpy as np
+
+from edge_cll.arrays import Array
+from edge_cll.dckpn.readout import Readout
 from edge_cll.encoder import Encoder
 from edge_cll.network.tuning import Tuning
 from edge_cll.network.weights import EncoderWeights
@@ -17,6 +22,17 @@ class Snapshot:
     base: Base
     knowledge: Knowledge
     encoder: Encoder
+
+    @cached_property
+    def readout(self) -> Readout:
+        """As queries use it. There is none before the first example."""
+        readout = Readout.from_arrays(self.knowledge.readout)
+        return replace(readout, classifier=readout.classifier.by_column())
+
+    @cached_property
+    def intents(self) -> Array:
+        """The names [C] of the read-out's columns."""
+        return np.array(list(self.knowledge.taught), object)
 
 
 @dataclass(frozen=True)

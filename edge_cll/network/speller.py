@@ -1,7 +1,8 @@
 """Typo mending for a live learner, a word at a time, so that a clean query pays nothing for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,25 +20,25 @@ class Speller:
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._arrays = {k: array for k, array in arrays.items() if k.startswith(spelling.PREFIX)}
-        self.joins, self._sizes = (self._arrays[spelling.PREFIX + k] for k in ("joins", "sizes"))
+        self.joins = self._arrays[spelling.PREFIX + "joins"]
+        self._joins, self._sizes = self.joins.data, self._arrays[spelling.PREFIX + "sizes"].data
         self.offered = lru_cache(REMEMBERED_WORDS)(self._offered)
 
-    def words(self, ids: Array) -> Iterator[slice]:
-        """The words of several pieces in `ids` [tokens] whose length allows mending."""
-        start = 0
-        for at, joined in enumerate([*self.joins[ids].tolist(), 0]):
-            if not joined:
-                length = sum(self._sizes[ids[start:at]].tolist()) if at - start > 1 else 0
+    def words(self, ids: Sequence[int]) -> Iterator[slice]:
+        """The words of several pieces whose length allows mending."""
+        starts = [at for at, token in enumerate(ids) if not (at and self._joins[token])]
+        for start, stop in pairwise([*starts, len(ids)]):
+            if stop - start > 1:
+                length = sum(self._sizes[token] for token in ids[start:stop])
                 if spelling.SHORTEST <= length <= spelling.LONGEST:
-                    yield slice(start, at)
-                start = at
+                    yield slice(start, stop)
 
-    def mend(self, ids: Array, mask: Array, spared: Array) -> None:
-        """Change `ids` and `mask` [tokens] in place, as `spelling.mend` would."""
+    def mend(self, ids: list[int], mask: list[int], spared: Array) -> None:
+        """Change `ids` and `mask` in place, as `spelling.mend` would."""
         for word in list(self.words(ids)):
-            pieces = tuple(ids[word].tolist())
+            pieces = tuple(ids[word])
             if spelling.word_mark(pieces) not in spared and (token := self.offered(pieces)):
-                ids[word.start], mask[word.start + 1 : word.stop] = token, 0
+                ids[word.start], mask[word] = token, [1] + [0] * (len(pieces) - 1)
 
     def _offered(self, pieces: tuple[int, ...]) -> int:
         """The token that a word is read as, or 0 if it stays."""

@@ -1,6 +1,7 @@
 """Evaluate a store on labelled sentences, or on its own."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from edge_cll.dckpn.readout import calibrated, threshold_of
@@ -23,6 +24,7 @@ def evaluate(
     progress: Progress | None,
 ) -> Evaluation:
     knowledge = calibrated(now.knowledge)
+    now = replace(now, knowledge=knowledge)
     if not knowledge.taught:
         raise InputError("the store knows no intent yet; teach one, and then evaluate it")
     if report and report.suffix.lower() not in (".html", ".htm"):
@@ -30,11 +32,11 @@ def evaluate(
     if examples is None:
         if len(knowledge.stored) < 2:
             raise InputError("one example cannot be cross-validated; teach more, or give a file")
-        asked, total = cross_validate(now.encoder, now.base, knowledge), len(knowledge.stored)
+        asked, total = cross_validate(now), len(knowledge.stored)
         if now.base.tuning:
             warn("SCN trained on the stored examples, so these figures flatter it; give a file")
     elif examples:
-        asked, total = ask(now.encoder, now.base, knowledge, examples), len(examples)
+        asked, total = ask(now, examples), len(examples)
         warn(*_doubts(now, examples))
     else:
         raise InputError("there are no examples to evaluate on; give at least one")

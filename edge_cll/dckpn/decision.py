@@ -58,7 +58,7 @@ def decide(
 def _repeated(readout: Readout, query: Query) -> int | None:
     """The stored example that the query is a repeat of."""
     if marked := readout.marked(query.mark):
-        cosines = (readout.examples.take(marked, 0) @ query.vectors[0]).tolist()
+        cosines: list[float] = (readout.examples.take(marked, 0) @ query.vectors[0]).tolist()
         if (best := max(cosines)) >= REPEAT_COSINE:
             return marked[cosines.index(best)]
     return None

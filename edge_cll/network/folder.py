@@ -13,7 +13,7 @@ from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
 from edge_cll.arrays import Array
 from edge_cll.errors import EdgeCllError, EncoderError
-from edge_cll.network.calibration import calibrated
+from edge_cll.network.calibration import calibrated, with_fixed_ranges
 from edge_cll.network.sources import (
     COUNTER_FILE,
     FLOAT_FILE,
@@ -46,8 +46,11 @@ def reading(name: str) -> Iterator[None]:
         ) from error
 
 
-def read_encoder(name: str) -> EncoderWeights:
-    """Read a BERT or ELECTRA sentence encoder, and round it to int8 if it is not so already."""
+def read_encoder(name: str, thorough: bool = False) -> EncoderWeights:
+    """Read a BERT or ELECTRA sentence encoder, and round it to int8 if it is not so already.
+
+    A `thorough` rounding takes several times as long, and gives a faster graph.
+    """
     folder = locate(name)
     with reading(name):
         config = _read_json(folder / "config.json")
@@ -77,7 +80,8 @@ def read_encoder(name: str) -> EncoderWeights:
         else:
             floats = _read_body(folder) | read_head(folder)
             unrounded = EncoderWeights(architecture, tokenizer.to_str(), floats)
-            arrays = dict(calibrated(unrounded, background_sentences()[::4]).arrays)
+            rounding, stride = (with_fixed_ranges, 1) if thorough else (calibrated, 4)
+            arrays = dict(rounding(unrounded, background_sentences()[::stride]).arrays)
         if (folder / SPELLING_FILE).exists():
             words = (folder / SPELLING_FILE).read_text(encoding="utf-8").split()
             arrays |= spelling_arrays(words, tokenizer)

@@ -1,15 +1,20 @@
 """The int8 ONNX graph of a BERT or ELECTRA sentence encoder.
 
-Activations are rounded with one scale a token. ONNX Runtime's own dynamic quantisation takes one
-scale for the whole batch, which makes a sentence's vector depend on its batch-mates and padding.
+Activations are rounded within fixed ranges if the weights have them, and else with one scale a
+token, which is slower. ONNX Runtime's own dynamic quantisation takes one scale for the whole batch,
+which makes a sentence's vector depend on its batch-mates and padding.
 """
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.network import spelling
 from edge_cll.network.onnx_writer import CONTRIB, FLOAT, INT32, INT64, Graph
-from edge_cll.network.weights import SCALE, SMOOTHING, EncoderWeights, widen
+from edge_cll.network.weights import RANGE, SCALE, SMOOTHING, EncoderWeights, widen
 
 _STEP = np.array(1 / 127, np.float32)
 _ZERO_POINT = np.array(128, np.uint8)
@@ -22,14 +27,24 @@ def encoder_graph(weights: EncoderWeights) -> Graph:
     return network.graph
 
 
-def peaks_model(weights: EncoderWeights) -> bytes:
-    """The same inputs to the largest input, by channel, of each linear map's weight."""
+def inputs_model(weights: EncoderWeights) -> bytes:
+    """The same inputs to those of each linear map, under the name of its weight."""
     network = Network(weights)
-    graph = network.graph
     for name, inputs in network.linear_inputs.items():
-        peaks = graph.op("ReduceMax", graph.op("Abs", inputs), axes=[0, 1], keepdims=0)
-        graph.output(name, peaks, FLOAT, [weights.arrays[name].shape[1]])
-    return graph.to_bytes()
+        width = weights.arrays[name].shape[1]
+        network.graph.output(name, inputs, FLOAT, ["batch", "tokens", width])
+    return network.graph.to_bytes()
+
+
+class _Operands(NamedTuple):
+    """Of an int8 product, which is then multiplied by each token's `peak` if there is one."""
+
+    inputs: str
+    weight: Array
+    step: Array
+    scale: Array
+    zero: Array
+    peak: str | None
 
 
 class Network:
@@ -93,32 +108,42 @@ class Network:
         return self.op("Mul", rows, self.op("Gather", self.arrays[table + SCALE][:, None], ids))
 
     def _attend(self, maps: list[str], hidden: str, padding: str) -> str:
-        joint, size = self._product(hidden, *maps), len(self.arrays[f"{maps[0]}.bias"])
+        bias = np.concatenate([self.arrays[f"{name}.bias"] for name in maps])
+        attend = partial(self.op, domain=CONTRIB, num_heads=self.architecture.heads)
+        if f"{maps[0]}.weight{RANGE}" in self.arrays:
+            inputs, weight, step, scale, zero, _ = self._operands(hidden, maps)
+            return attend("QAttention", inputs, weight, bias, step, scale, padding, zero)
+        joint, size = self._product(hidden, *maps), len(bias) // len(maps)
         bounds = ([[size * part], [size * part + size], [2]] for part in range(len(maps)))
-        return self.op(
-            "MultiHeadAttention",
-            *(self.op("Slice", joint, *np.array(part)) for part in bounds),
-            np.concatenate([self.arrays[f"{name}.bias"] for name in maps]),
-            padding,
-            domain=CONTRIB,
-            num_heads=self.architecture.heads,
-        )
+        parts = (self.op("Slice", joint, *np.array(part)) for part in bounds)
+        return attend("MultiHeadAttention", *parts, bias, padding)
 
     def _activate(self, name: str, inputs: str) -> str:
         bias = self.arrays[f"{name}.bias"]
         return self.op("BiasGelu", self._product(inputs, name), bias, domain=CONTRIB)
 
     def _product(self, inputs: str, *maps: str) -> str:
-        """Round `inputs` once, and multiply them by the weights of `maps`, side by side."""
+        operands = self._operands(inputs, maps)
+        product = self.op("MatMulIntegerToFloat", *operands[:-1], domain=CONTRIB)
+        return self.op("Mul", product, operands.peak) if operands.peak else product
+
+    def _operands(self, inputs: str, maps: Sequence[str]) -> _Operands:
+        """`inputs`, rounded once, and the weights of `maps` side by side."""
         op, names = self.op, [f"{name}.weight" for name in maps]
         self.linear_inputs.update(dict.fromkeys(names, inputs))
-        # Maps with the same inputs have the same smoothing.
+        # Maps with the same inputs have the same smoothing and range.
         smooth = op("Mul", inputs, self.arrays[names[0] + SMOOTHING])
-        peak = op("ReduceMax", op("Abs", smooth), axes=[-1])
-        rounded = op("QuantizeLinear", op("Div", smooth, peak), _STEP, _ZERO_POINT)
+        if names[0] + RANGE in self.arrays:
+            least, most = self.arrays[names[0] + RANGE]
+            step = np.array((most - least) / 255, np.float32)
+            zero, peak = np.array(np.rint(-least / step), np.uint8), None
+        else:
+            step, zero, peak = _STEP, _ZERO_POINT, op("ReduceMax", op("Abs", smooth), axes=[-1])
+            smooth = op("Div", smooth, peak)
         weight, scale = (_joined([self.arrays[n + end] for n in names]) for end in ("", SCALE))
-        operands = (weight.T, _STEP, scale, _ZERO_POINT)
-        return op("Mul", op("MatMulIntegerToFloat", rounded, *operands, domain=CONTRIB), peak)
+        return _Operands(
+            op("QuantizeLinear", smooth, step, zero), weight.T, step, scale, zero, peak
+        )
 
     def _norm(self, name: str, inputs: str, skip: str, *bias: Array) -> str:
         # ONNX Runtime would fuse an `Add` here into `SkipLayerNormalization`, which is slower.

@@ -10,6 +10,8 @@ from edge_cll.arrays import Array
 MAX_TOKENS = 128
 SCALE = ".scale"
 SMOOTHING = ".smoothing"
+# The least and the most that a linear map's smoothed inputs are taken to be, if that is fixed.
+RANGE = ".range"
 
 
 @dataclass(frozen=True)
@@ -77,4 +79,5 @@ def widen(arrays: Mapping[str, Array], name: str) -> Array:
 
 def dequantise(arrays: Mapping[str, Array]) -> dict[str, Array]:
     """All the arrays in float32, from which training starts."""
-    return {name: widen(arrays, name) for name in arrays if not name.endswith((SCALE, SMOOTHING))}
+    names = (name for name in arrays if not name.endswith((SCALE, SMOOTHING, RANGE)))
+    return {name: widen(arrays, name) for name in names}

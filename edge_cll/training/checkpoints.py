@@ -110,7 +110,7 @@ def save_model(model: SentenceModel, folder: Path) -> None:
 
 def save_int8(source: str, target: Path) -> None:
     """Write the encoder `source` in the compact form that the package ships."""
-    weights = layout.read_encoder(source)
+    weights = layout.read_encoder(source, thorough=True)
     target.mkdir(exist_ok=True)
     (target / "config.json").write_bytes((locate(source) / "config.json").read_bytes())
     (target / "tokenizer.json").write_text(weights.tokenizer, encoding="utf-8")

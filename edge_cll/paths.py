@@ -1,8 +1,6 @@
 """The paths that users give, and whole files written to them."""
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +23,9 @@ def as_path(path: PathLike) -> Path:
 @contextmanager
 def scratch_in(folder: Path) -> Iterator[Path]:
     """A private folder that is removed afterwards, as are those that killed runs left here."""
+    import shutil  # Late, since a query needs neither.
+    import tempfile
+
     for old in folder.glob(f"{_SCRATCH}*"):
         with suppress(OSError):
             if time.time() - old.stat().st_mtime > _STALE_SECONDS:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from edge_cll.dckpn.readout import Readout, rescaled
+from edge_cll.dckpn.readout import rescaled
 from edge_cll.encoder import Encoder
 from edge_cll.errors import InputError, StoreError, StoreNotFoundError, warn
 from edge_cll.examples import intent_names
@@ -185,8 +185,9 @@ class Replica:
             intent_names(list(knowledge.taught))
             if not (base.memory >= 1 and 0 <= (base.threshold or 0) <= 1):
                 raise ValueError("a setting is out of range")
+            latest = Snapshot(revision, base, knowledge, encoder)
             if knowledge.stored:
-                shape = Readout.from_arrays(knowledge.readout).example_intents.shape
+                shape = latest.readout.example_intents.shape
                 if shape != (len(knowledge.stored), len(knowledge.taught)):
                     raise ValueError("the read-out is not that of the examples")
         except StoreError:
@@ -196,4 +197,4 @@ class Replica:
                 f"the store {self.path} is damaged, and does not load ({type(error).__name__}); "
                 "restore a backup, or teach a new store"
             ) from error
-        return Snapshot(revision, base, knowledge, encoder)
+        return latest

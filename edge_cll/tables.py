@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from edge_cll.errors import StoreError
 FORMAT = 3
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
 _CHECKED_SINCE = 3
+_BY_COLUMN = " by column"
 
 
 class _Table(NamedTuple):
@@ -149,10 +150,16 @@ class Tables(Database):
 
     def _arrays(self, part: str) -> Iterator[tuple[str, Array]]:
         for name, dtype, shape, data in self._get("arrays", part):
-            yield name, np.frombuffer(data, dtype).reshape(json.loads(shape))
+            order: Literal["C", "F"] = "F" if dtype.endswith(_BY_COLUMN) else "C"
+            values = np.frombuffer(data, dtype.removesuffix(_BY_COLUMN))
+            yield name, values.reshape(json.loads(shape), order=order)
 
     def _put_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
-        rows = ((name, a.dtype.str, json.dumps(a.shape), a.tobytes()) for name, a in arrays.items())
+        """A matrix keeps its order in memory, so that no start has to transpose it."""
+        rows = (
+            (name, a.dtype.str + _BY_COLUMN * np.isfortran(a), json.dumps(a.shape), a.tobytes("A"))
+            for name, a in arrays.items()
+        )
         self._put("arrays", part, rows)
 
 

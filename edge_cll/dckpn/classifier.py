@@ -1,7 +1,7 @@
 """Scores from features: kernel ridge regression, or the paper's prototypes, in one form."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -41,11 +41,6 @@ class Classifier:
             scores *= (lifted / best)[:, None]
         return scores
 
-    def by_column(self) -> "Classifier":
-        """A copy with its large arrays in the order that one query reads fastest."""
-        points, coefficients = map(np.asfortranarray, (self.points, self.coefficients))
-        return replace(self, points=points, coefficients=coefficients)
-
     @cached_property
     def _places(self) -> dict[int, int]:
         return _places(self.tokens)
@@ -68,8 +63,10 @@ def fit(support: Support, features: Array, settings: Settings) -> Classifier:
     # The overlap of bags is linear, so it folds into one table of weights.
     token_weights = settings.token_weight * rarity[:, None] * (bags.T @ coefficients)
     sharpness = np.array(settings.sharpness, np.float32)
+    # One query reads them fastest in this order.
+    points, coefficients = map(np.asfortranarray, (features, coefficients))
     return Classifier(
-        features, offsets, sharpness, coefficients, support.tokens, token_weights, lifts
+        points, offsets, sharpness, coefficients, support.tokens, token_weights, lifts
     )
 
 

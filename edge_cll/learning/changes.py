@@ -1,6 +1,6 @@
 """A learner's state, and what a verb makes of it for the store to save."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -25,9 +25,8 @@ class Snapshot:
 
     @cached_property
     def readout(self) -> Readout:
-        """As queries use it. There is none before the first example."""
-        readout = Readout.from_arrays(self.knowledge.readout)
-        return replace(readout, classifier=readout.classifier.by_column())
+        """There is none before the first example."""
+        return Readout.from_arrays(self.knowledge.readout)
 
     @cached_property
     def intents(self) -> Array:

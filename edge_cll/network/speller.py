@@ -42,6 +42,8 @@ class Speller:
 
     def _offered(self, pieces: tuple[int, ...]) -> int:
         """The token that a word is read as, or 0 if it stays."""
+        if spelling.is_right(self._arrays, pieces):
+            return 0
         [[ids], [mask]] = self._session.run(None, {"pieces": np.array([pieces], np.int64)})
         # The ids alone would not tell: "romantica" is mended to its own first piece.
         return 0 if mask[-1] else int(ids[0])

@@ -56,6 +56,15 @@ def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Arr
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
+def is_right(arrays: Mapping[str, Array], pieces: Sequence[int]) -> bool:
+    """Whether a word of at most `LONGEST` letters is one of those that `mend` leaves alone."""
+    code = 0
+    for piece in reversed(pieces):
+        code *= _BASE ** int(arrays[PREFIX + "sizes"][piece])
+        code += int(arrays[PREFIX + "codes"][piece])
+    return code in arrays[PREFIX + "right"]
+
+
 def word_mark(pieces: Sequence[int]) -> int:
     return sum(piece * piece for piece in pieces) % _MARKS
 

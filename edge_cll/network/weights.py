@@ -73,7 +73,8 @@ def widen(arrays: Mapping[str, Array], name: str) -> Array:
     """The float32 array that a quantised one stands for."""
     if arrays[name].ndim != 2:
         return arrays[name]
-    wide: Array = arrays[name] * arrays[name + SCALE][:, None] * arrays[name + SMOOTHING]
+    rows = np.ascontiguousarray(arrays[name])
+    wide: Array = rows * arrays[name + SCALE][:, None] * arrays[name + SMOOTHING]
     return wide
 
 

@@ -117,7 +117,8 @@ def save_int8(source: str, target: Path) -> None:
     if (pooling := weights.architecture.pooling) != "mean":
         write_json(target / "1_Pooling" / "config.json", {"pooling_mode": pooling})
     names = (name for name in weights.arrays if not name.startswith(spelling.PREFIX))
-    save_file({name: torch.tensor(weights.arrays[name]) for name in names}, target / INT8_FILE)
+    tensors = {name: torch.tensor(weights.arrays[name]).contiguous() for name in names}
+    save_file(tensors, target / INT8_FILE)
     copy_spelling(source, target)
 
 

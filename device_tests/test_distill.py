@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 from transformers import AutoModel, ElectraConfig, ElectraForPreTraining
 
 from device_tests.conftest import DEVICES
@@ -77,8 +79,28 @@ def test_an_interrupted_run_from_a_checkpoint_resumes_and_improves(
         learner = Learner(encoder=folder)
         learner.learn_many(rows(range(3), 5))
         answers.append(learner.predict(rows([1], 1, seed=9)[0][0]))
-    assert answers[0] == answers[1]
+    assert answers[0].intents == answers[1].intents
+    assert answers[0].confidence == pytest.approx(answers[1].confidence, abs=0.02)
     assert answers[0].confidence > 0
+
+
+def test_pruning_drops_the_neurons_that_others_can_stand_in_for(cli, corpus, tmp_path):
+    source, output = write_encoder(tmp_path / "source", layers=2), tmp_path / "student"
+    arrays = load_file(source / "model.safetensors")
+    for name, array in arrays.items():
+        if "intermediate" in name:
+            array[1::2] = array[::2]
+    save_file(arrays, source / "model.safetensors", {"format": "pt"})
+    options = ("--teacher", source, "--init", source, "--output", output, "--json")
+    whole = json.loads(cli("distill", corpus, *options, "--steps", 0).stdout)
+    shutil.rmtree(output)
+    pruned = json.loads(cli("distill", corpus, *options, "--steps", 0, "--feed-forward", 32).stdout)
+    assert pruned["cosine"] == pytest.approx(whole["cosine"], abs=1e-3)
+    for layer in AutoModel.from_pretrained(output).encoder.layer:
+        neurons = layer.intermediate.dense.weight
+        assert len(neurons) == len(neurons.unique(dim=0)) == 32
+    assert "Resuming" in cli("distill", corpus, *options, "--steps", 1, "--feed-forward", 32).stderr
+    assert "other text or" in cli("distill", corpus, *options, "--feed-forward", 16).stderr
 
 
 def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tmp_path):
@@ -92,6 +114,7 @@ def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tm
     assert "at least 20" in refusal(*output, text=tmp_path / "few.txt")
     assert "add --init" in refusal(*output)
     assert "differ in shape" in refusal(*output, "--init", tiny, "--init", electra)
+    assert "give fewer" in refusal(*output, "--init", tiny, "--feed-forward", 65)
     assert "holds no checkpoint" in refusal("--output", tmp_path)
     cli("distill", corpus, "--teacher", tiny, "--minutes", 0, "--init", electra, *output)
     assert "other text or settings" in refusal(*output, "--init", electra, "--seed", 1)

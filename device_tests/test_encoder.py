@@ -12,9 +12,11 @@ from device_tests.tiny import encoder_model, write_encoder
 from edge_cll import EncoderError, Learner
 from edge_cll.arrays import unit
 from edge_cll.encoder import Encoder
+from edge_cll.network import calibration
 from edge_cll.network.folder import read_encoder
-from edge_cll.network.weights import dequantise, quantise
-from edge_cll.training.checkpoints import load_model
+from edge_cll.network.tuning import Trainable
+from edge_cll.network.weights import RANGE, dequantise, quantise
+from edge_cll.training.checkpoints import load_model, save_int8
 
 TEXTS = [
     "turn on the lights",
@@ -29,6 +31,10 @@ def encode(name, texts=TEXTS):
     return encoder.encode([encoder.tokenize(text).ids for text in texts])
 
 
+def has_ranges(weights):
+    return any(name.endswith(RANGE) for name in weights.arrays)
+
+
 def encode_in_torch(name):
     model = load_model(str(name))
     with torch.no_grad():
@@ -37,6 +43,31 @@ def encode_in_torch(name):
 
 def test_the_int8_graph_agrees_with_transformers(tiny):
     assert (encode(tiny) * encode_in_torch(tiny)).sum(axis=1).min() > 0.9995
+
+
+def test_the_graph_with_fixed_ranges_agrees_with_transformers(tiny, tmp_path):
+    save_int8(tiny, tmp_path)
+    assert has_ranges(read_encoder(str(tmp_path))) and not has_ranges(read_encoder(tiny))
+    assert (encode(tmp_path) * encode_in_torch(tiny)).sum(axis=1).min() > 0.999
+
+
+def test_an_encoder_that_fixed_ranges_would_blur_does_not_get_them(tiny, monkeypatch):
+    monkeypatch.setattr(calibration, "_CLIPPED", 1.0)
+    assert not has_ranges(read_encoder(tiny, thorough=True))
+
+
+def test_an_adapter_adds_a_head_to_an_encoder_with_fixed_ranges(tiny, tmp_path):
+    save_int8(tiny, tmp_path)
+    plain = read_encoder(str(tmp_path))
+    trainable = Trainable(plain, {})
+    doubled = trainable.running(
+        trainable.tuned({"head.weight": 2 * np.eye(48), "head.bias": np.zeros(48)})
+    )
+    ids = [Encoder(lambda: plain).tokenize(TEXTS[0]).ids]
+    [(_, before)], [(_, after)] = (
+        Encoder(lambda w=w: w).token_states(ids) for w in (plain, doubled)
+    )
+    np.testing.assert_allclose(after, 2 * before, atol=0.06)
 
 
 def test_training_starts_from_the_weights_that_inference_runs():
@@ -49,18 +80,22 @@ def test_the_shipped_encoder_is_an_electra_of_at_most_15m_parameters():
     assert sum(weight.numel() for weight in model.parameters()) <= 15_000_000
 
 
-def test_the_graph_is_valid_onnx(tiny):
-    onnx.checker.check_model(onnx.load_from_string(encoder_model(read_encoder(tiny))))
+@pytest.mark.parametrize("fixed", [False, True])
+def test_the_graph_is_valid_onnx(tiny, fixed):
+    onnx.checker.check_model(onnx.load_from_string(encoder_model(read_encoder(tiny, fixed))))
 
 
-def test_a_vector_does_not_depend_on_padding_or_batch_mates():
-    weights = read_encoder("default")
+@pytest.mark.parametrize("shipped", [True, False])
+def test_a_vector_does_not_depend_on_padding_or_batch_mates(tiny, shipped):
+    name = "default" if shipped else tiny
+    weights = read_encoder(name)
+    assert has_ranges(weights) == shipped
     rows = [Encoder(lambda: weights).tokenize(text).ids for text in TEXTS]
-    ids = np.array([[*row, *[0] * (50 - len(row))] for row in rows])
+    ids = np.array([[*row, *[0] * (100 - len(row))] for row in rows])
     feed = {"input_ids": ids, "attention_mask": (ids > 0).astype(np.int64)}
     [states] = onnxruntime.InferenceSession(encoder_model(weights)).run(None, feed)
     padded = unit((states * (ids > 0)[..., None]).sum(axis=1))
-    alone = np.concatenate([encode("default", [text]) for text in TEXTS])
+    alone = np.concatenate([encode(name, [text]) for text in TEXTS])
     np.testing.assert_allclose(padded, alone, atol=1e-5)
 
 

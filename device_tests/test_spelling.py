@@ -2,6 +2,7 @@
 
 import random
 import string
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import read_encoder, read_tokenizer
 from edge_cll.network.onnx_writer import INT64, Graph
 from edge_cll.network.runtime import start_session
+from edge_cll.network.speller import Speller
 from edge_cll.network.spelling import mend, spelling_arrays
 from edge_cll.training.wordlist import COMMON, _edits, spelling_words
 
@@ -70,6 +72,15 @@ def test_the_graphs_arithmetic_finds_the_same_neighbours_as_editing_strings(read
         doubtful = 4 <= len(word) <= 11 and word not in [*COMMONEST_FIRST, "blight"]
         assert set(word) <= set(string.ascii_lowercase)
         assert read(word) == (near[0] if near and doubtful else word)
+
+
+def test_a_live_learner_mends_each_word_as_the_graph_does(folder, read):
+    tokenizer, speller = read_tokenizer(folder), Speller(read_encoder(str(folder)).arrays)
+    for word in ["blight", *random.Random(0).sample(sorted(_edits("blight")), 100)]:
+        ids = tokenizer.encode(word).ids
+        mask = [1] * len(ids)
+        speller.mend(ids, mask, NO_WORD)
+        assert tokenizer.decode(list(compress(ids, mask))).replace(" ##", "") == read(word)
 
 
 def test_a_mended_sentence_has_the_clean_ones_vector_alone_and_in_a_padded_batch(folder):

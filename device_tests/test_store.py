@@ -1,11 +1,15 @@
 import os
 import shutil
 import stat
+from contextlib import closing
 
+import numpy as np
 import pytest
 
+from device_tests.conftest import saved
 from device_tests.tiny import rows, write_encoder
 from edge_cll import EdgeCllWarning, Learner, StoreError, StoreNotFoundError
+from edge_cll.state import Knowledge
 from edge_cll.store import Store
 
 QUERIES = [text for text, _ in rows(range(4), 3, seed=9)]
@@ -22,6 +26,16 @@ def test_a_copy_of_the_one_file_answers_and_learns_the_same_without_its_encoder(
     for learner in (live, copy):
         learner.learn_many(rows([3], 5))
     assert copy.predict_many(QUERIES) == live.predict_many(QUERIES)
+
+
+def test_a_matrix_comes_back_in_its_own_order_in_memory(learner, store):
+    by_row = np.arange(6, dtype=np.float32).reshape(2, 3)
+    arrays = {"by row": by_row, "by column": np.asfortranarray(by_row), "strided": by_row[:, ::2]}
+    with closing(Store(store)) as opened, opened.transaction(write=True):
+        opened.write(Knowledge(readout=arrays))
+    for name, array in saved(store)[1].readout.items():
+        assert array.tolist() == arrays[name].tolist()
+        assert np.isfortran(array) == (name == "by column")
 
 
 def test_reading_changes_no_byte(learner, store):

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers.implementations import BertWordPieceTokenizer
 
-from edge_cll.network.graph import Network
+from edge_cll.network.fixed import int8_network
 from edge_cll.network.onnx_writer import FLOAT
 
 WORDS = [a + b + c for a in "bdklmprst" for b in "aeiou" for c in "gnx"]
@@ -68,7 +68,7 @@ def write_encoder(folder, seed=0, lowercase=True, width=48, layers=1, inner=64, 
 
 def encoder_model(weights, spared=None):
     """The encoder in one piece, as a bundle holds it."""
-    network = Network(weights, spared)
+    network = int8_network(weights, spared)
     network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
     return network.graph.to_bytes()
 

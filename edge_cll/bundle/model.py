@@ -13,13 +13,13 @@ from edge_cll.bundle.spared import spared_marks
 from edge_cll.bundle.tensors import CompactGraph, Tensor
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
 from edge_cll.dckpn.readout import Readout, threshold_of
-from edge_cll.network.graph import Network
+from edge_cll.network.fixed import int8_network
 from edge_cll.network.onnx_writer import BOOL, FLOAT, Graph, defaults
 from edge_cll.network.standard import StandardNetwork
 from edge_cll.network.weights import EncoderWeights
 from edge_cll.state import Base, Knowledge
 
-PRECISIONS = {"int8": (Network, CompactGraph), "float": (StandardNetwork, Graph)}
+PRECISIONS = {"int8": (int8_network, CompactGraph), "float": (StandardNetwork, Graph)}
 _TRACE = 1e-3
 
 
@@ -36,9 +36,9 @@ def decision_model(
     weights: EncoderWeights, base: Base, knowledge: Knowledge, precision: str
 ) -> Model:
     readout, intents = Readout.from_arrays(knowledge.readout), len(knowledge.taught)
-    network_class, graph_class = PRECISIONS[precision]
+    make_network, graph_class = PRECISIONS[precision]
     graph = graph_class()
-    network = network_class(weights, spared_marks(weights, knowledge), graph)
+    network = make_network(weights, spared_marks(weights, knowledge), graph)
     threshold = Tensor(graph, graph.input("threshold", FLOAT, []))
     allowed = Tensor(graph, graph.input("allowed", BOOL, [intents])).cast()
 

@@ -76,6 +76,12 @@ MINUTES = 30
     help="Start from this checkpoint, or from `default`, the shipped one. Repeat it for a mean.",
 )
 @click.option(
+    "--feed-forward",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Prune each layer to this many feed-forward neurons before training, for speed.",
+)
+@click.option(
     "--minutes",
     type=click.FloatRange(0, 1e6),
     metavar="N",
@@ -105,6 +111,7 @@ def distill(
     spelling: bool,
     shape: str | None,
     inits: tuple[str, ...],
+    feed_forward: int | None,
     minutes: float | None,
     steps: int | None,
     rate: float,
@@ -138,6 +145,7 @@ def distill(
         episode_weight,
         opposites,
         spelling,
+        feed_forward,
     )
     if minutes is None:
         minutes = MINUTES if steps is None else inf

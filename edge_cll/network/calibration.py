@@ -12,7 +12,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from edge_cll.arrays import Array, unit
-from edge_cll.network.graph import encoder_graph, inputs_model
+from edge_cll.network.fixed import encoder_graph
+from edge_cll.network.graph import inputs_model
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import RANGE, SMOOTHING, EncoderWeights, quantise
 

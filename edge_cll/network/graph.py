@@ -1,50 +1,29 @@
 """The int8 ONNX graph of a BERT or ELECTRA sentence encoder.
 
-Activations are rounded within fixed ranges if the weights have them, and else with one scale a
-token, which is slower. ONNX Runtime's own dynamic quantisation takes one scale for the whole batch,
-which makes a sentence's vector depend on its batch-mates and padding.
+Activations are rounded with one scale a token. ONNX Runtime's own dynamic quantisation takes one
+scale for the whole batch, which makes a sentence's vector depend on its batch-mates and padding.
 """
 
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.network import spelling
 from edge_cll.network.onnx_writer import CONTRIB, FLOAT, INT32, INT64, Graph
-from edge_cll.network.weights import RANGE, SCALE, SMOOTHING, EncoderWeights, widen
+from edge_cll.network.weights import SCALE, SMOOTHING, EncoderWeights, widen
 
 _STEP = np.array(1 / 127, np.float32)
 _ZERO_POINT = np.array(128, np.uint8)
 
 
-def encoder_graph(weights: EncoderWeights) -> Graph:
-    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size]."""
-    network = Network(weights, graph=Graph(large_apart=True))
-    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    return network.graph
-
-
 def inputs_model(weights: EncoderWeights) -> bytes:
-    """The same inputs to those of each linear map, under the name of its weight."""
+    """From `input_ids` and `attention_mask` to each linear map's inputs, named as its weight is."""
     network = Network(weights)
     for name, inputs in network.linear_inputs.items():
         width = weights.arrays[name].shape[1]
         network.graph.output(name, inputs, FLOAT, ["batch", "tokens", width])
     return network.graph.to_bytes()
-
-
-class _Operands(NamedTuple):
-    """Of an int8 product, which is then multiplied by each token's `peak` if there is one."""
-
-    inputs: str
-    weight: Array
-    step: Array
-    scale: Array
-    zero: Array
-    peak: str | None
 
 
 class Network:
@@ -90,11 +69,13 @@ class Network:
         return hidden
 
     def _layer(self, name: str, hidden: str, padding: str) -> str:
-        attention = f"{name}.attention"
-        parts = [f"{attention}.self.{part}" for part in ("query", "key", "value")]
-        hidden = self._output(f"{attention}.output", self._attend(parts, hidden, padding), hidden)
+        hidden = self._attention(f"{name}.attention", hidden, padding)
         wide = self._activate(f"{name}.intermediate.dense", hidden)
         return self._output(f"{name}.output", wide, hidden)
+
+    def _attention(self, name: str, hidden: str, padding: str) -> str:
+        context = self._attend(self._projections(name), hidden, padding)
+        return self._output(f"{name}.output", context, hidden)
 
     def _output(self, name: str, inputs: str, residual: str) -> str:
         product = self._product(inputs, f"{name}.dense")
@@ -108,42 +89,34 @@ class Network:
         return self.op("Mul", rows, self.op("Gather", self.arrays[table + SCALE][:, None], ids))
 
     def _attend(self, maps: list[str], hidden: str, padding: str) -> str:
-        bias = np.concatenate([self.arrays[f"{name}.bias"] for name in maps])
-        attend = partial(self.op, domain=CONTRIB, num_heads=self.architecture.heads)
-        if f"{maps[0]}.weight{RANGE}" in self.arrays:
-            inputs, weight, step, scale, zero, _ = self._operands(hidden, maps)
-            return attend("QAttention", inputs, weight, bias, step, scale, padding, zero)
-        joint, size = self._product(hidden, *maps), len(bias) // len(maps)
+        joint, size = self._product(hidden, *maps), len(self.arrays[f"{maps[0]}.bias"])
         bounds = ([[size * part], [size * part + size], [2]] for part in range(len(maps)))
-        parts = (self.op("Slice", joint, *np.array(part)) for part in bounds)
-        return attend("MultiHeadAttention", *parts, bias, padding)
+        return self.op(
+            "MultiHeadAttention",
+            *(self.op("Slice", joint, *np.array(part)) for part in bounds),
+            self._joined(maps, "bias"),
+            padding,
+            domain=CONTRIB,
+            num_heads=self.architecture.heads,
+        )
 
     def _activate(self, name: str, inputs: str) -> str:
         bias = self.arrays[f"{name}.bias"]
         return self.op("BiasGelu", self._product(inputs, name), bias, domain=CONTRIB)
 
     def _product(self, inputs: str, *maps: str) -> str:
-        operands = self._operands(inputs, maps)
-        product = self.op("MatMulIntegerToFloat", *operands[:-1], domain=CONTRIB)
-        return self.op("Mul", product, operands.peak) if operands.peak else product
+        """Round `inputs` once, and multiply them by the weights of `maps`, side by side."""
+        op = self.op
+        self.linear_inputs.update({f"{name}.weight": inputs for name in maps})
+        smooth = self._smoothed(maps[0], inputs)  # Maps with the same inputs have the same.
+        peak = op("ReduceMax", op("Abs", smooth), axes=[-1])
+        rounded = op("QuantizeLinear", op("Div", smooth, peak), _STEP, _ZERO_POINT)
+        weight, scale = (self._joined(maps, end) for end in ("weight", "weight" + SCALE))
+        operands = (weight.T, _STEP, scale, _ZERO_POINT)
+        return op("Mul", op("MatMulIntegerToFloat", rounded, *operands, domain=CONTRIB), peak)
 
-    def _operands(self, inputs: str, maps: Sequence[str]) -> _Operands:
-        """`inputs`, rounded once, and the weights of `maps` side by side."""
-        op, names = self.op, [f"{name}.weight" for name in maps]
-        self.linear_inputs.update(dict.fromkeys(names, inputs))
-        # Maps with the same inputs have the same smoothing and range.
-        smooth = op("Mul", inputs, self.arrays[names[0] + SMOOTHING])
-        if names[0] + RANGE in self.arrays:
-            least, most = self.arrays[names[0] + RANGE]
-            step = np.array((most - least) / 255, np.float32)
-            zero, peak = np.array(np.rint(-least / step), np.uint8), None
-        else:
-            step, zero, peak = _STEP, _ZERO_POINT, op("ReduceMax", op("Abs", smooth), axes=[-1])
-            smooth = op("Div", smooth, peak)
-        weight, scale = (_joined([self.arrays[n + end] for n in names]) for end in ("", SCALE))
-        return _Operands(
-            op("QuantizeLinear", smooth, step, zero), weight.T, step, scale, zero, peak
-        )
+    def _smoothed(self, name: str, inputs: str) -> str:
+        return self.op("Mul", inputs, self.arrays[f"{name}.weight{SMOOTHING}"])
 
     def _norm(self, name: str, inputs: str, skip: str, *bias: Array) -> str:
         # ONNX Runtime would fuse an `Add` here into `SkipLayerNormalization`, which is slower.
@@ -152,6 +125,10 @@ class Network:
         epsilon = float(self.architecture.epsilon)
         return self.op("LayerNormalization", total, gain, shift, epsilon=epsilon)
 
+    def _joined(self, maps: Sequence[str], part: str) -> Array:
+        arrays = [self.arrays[f"{name}.{part}"] for name in maps]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
-def _joined(arrays: list[Array]) -> Array:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    @staticmethod
+    def _projections(attention: str) -> list[str]:
+        return [f"{attention}.self.{part}" for part in ("query", "key", "value")]

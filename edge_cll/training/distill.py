@@ -25,6 +25,7 @@ from edge_cll.training.model import SentenceModel
 from edge_cll.training.objective import step_loss
 from edge_cll.training.opposites import gather_material
 from edge_cll.training.packing import Reader, moved, pack_for, run_packed
+from edge_cll.training.pruning import narrow
 from edge_cll.training.student import SHAPES, averaged, fit_head, student_from_teacher
 from edge_cll.training.teachers import Panel
 from edge_cll.training.wordlist import spelling_words
@@ -56,6 +57,8 @@ class Recipe:
     episode_weight: float = 0.1
     opposites: bool = False
     spelling: bool = field(default=False, repr=False)  # It may change when a run resumes.
+    # The neurons to leave in each layer. Unset, it is no part of a run's identity.
+    feed_forward: int | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,8 @@ def distill(
     domains = usable_domains(labelled, recipe.seed, ROWS_A_LABEL) if labelled else None
     where = choose_device(device)
     labels = (repr((row.text, row.intents, domain)) for row, domain in labelled)
-    identity = hashlib.sha256("\n".join([repr(recipe), *sentences, *labels]).encode()).hexdigest()
+    settings = f"{recipe!r}{recipe.feed_forward or ''}"
+    identity = hashlib.sha256("\n".join([settings, *sentences, *labels]).encode()).hexdigest()
     saved = _read_checkpoint(output, identity)
 
     torch.manual_seed(recipe.seed)
@@ -115,6 +119,8 @@ def distill(
     report("Loading the checkpoint" if saved else "Fitting the student to the teacher's weights")
     # A checkpoint overwrites every weight, so a token fit is enough to give them their shapes.
     student, sample = _new_student(teachers[0], recipe, training[:2] if saved else training)
+    if recipe.feed_forward:
+        narrow(student, recipe.feed_forward, training[:2] if saved else training)
     readers = [Reader(model.to(where)) for model in (student, *teachers)]
     material = gather_material(training) if recipe.opposites else None
     size = BATCH_SIZES[where.type]

@@ -49,6 +49,15 @@ def test_the_assistants_evaluation_runs_as_written(cli, tmp_path):
     assert (tmp_path / "report.html").is_file()
 
 
+def test_commands_that_download_or_train_are_at_least_well_formed():
+    scripts = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    found = re.findall(r"(?m)(?:^|&& )edge-cll ((?:[^&\\\n]|\\\n)+)", scripts)
+    commands = [shlex.split(command.replace("\\\n", "")) for command in found]
+    assert {"distill", "meta-train", "learn", "check"} <= {name for name, *_ in commands}
+    for name, *arguments in commands:
+        main.commands[name].make_context(name, arguments)
+
+
 @with_blocks("python")
 def test_python_examples_run(page):
     for block in blocks(page, "python"):

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 import torch
@@ -54,7 +53,7 @@ def test_an_interrupted_run_from_a_checkpoint_resumes_and_improves(
 ):
     # Each reading of the clock is a second later, so a step takes a second on any machine.
     clock = iter(range(10**6))
-    monkeypatch.setattr(training, "monotonic", lambda: next(clock))
+    monkeypatch.setattr("edge_cll.training.run.monotonic", lambda: next(clock))
     recipe = training.Recipe((tiny,), inits=(electra,))
 
     def run(name, minutes, report=lambda message: None):
@@ -91,16 +90,31 @@ def test_pruning_drops_the_neurons_that_others_can_stand_in_for(cli, corpus, tmp
         if "intermediate" in name:
             array[1::2] = array[::2]
     save_file(arrays, source / "model.safetensors", {"format": "pt"})
-    options = ("--teacher", source, "--init", source, "--output", output, "--json")
-    whole = json.loads(cli("distill", corpus, *options, "--steps", 0).stdout)
-    shutil.rmtree(output)
-    pruned = json.loads(cli("distill", corpus, *options, "--steps", 0, "--feed-forward", 32).stdout)
-    assert pruned["cosine"] == pytest.approx(whole["cosine"], abs=1e-3)
+    options = ("--encoder", source, "--feed-forward", 32, "--output", output, "--json")
+    assert json.loads(cli("prune", corpus, *options, "--steps", 0).stdout)["cosine"] > 0.9999
     for layer in AutoModel.from_pretrained(output).encoder.layer:
         neurons = layer.intermediate.dense.weight
         assert len(neurons) == len(neurons.unique(dim=0)) == 32
-    assert "Resuming" in cli("distill", corpus, *options, "--steps", 1, "--feed-forward", 32).stderr
-    assert "other text or" in cli("distill", corpus, *options, "--feed-forward", 16).stderr
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_pruned_encoder_resumes_mends_and_answers(cli, corpus, tmp_path, device):
+    source, output = write_encoder(tmp_path / "source", layers=2), tmp_path / "student"
+    (source / "spelling.txt").write_text("word\n")
+
+    def prune(width, steps):
+        options = ("--encoder", source, "--output", output, "--device", device, "--json")
+        return cli("prune", corpus, *options, "--feed-forward", width, "--steps", steps)
+
+    assert "has 64 feed-forward neurons" in prune(64, 0).stderr
+    cut, mended = prune(4, 0), prune(4, 80)
+    assert "Resuming" in mended.stderr
+    assert 1 - json.loads(mended.stdout)["cosine"] < 0.9 * (1 - json.loads(cut.stdout)["cosine"])
+    assert "other text or settings" in prune(8, 0).stderr
+    assert (output / "int8" / "spelling.txt").exists()
+    learner = Learner(encoder=output / "int8")
+    learner.learn_many(rows(range(3), 5))
+    assert learner.predict(rows([1], 1, seed=9)[0][0]).intent == "topic1"
 
 
 def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tmp_path):
@@ -114,7 +128,6 @@ def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tm
     assert "at least 20" in refusal(*output, text=tmp_path / "few.txt")
     assert "add --init" in refusal(*output)
     assert "differ in shape" in refusal(*output, "--init", tiny, "--init", electra)
-    assert "give fewer" in refusal(*output, "--init", tiny, "--feed-forward", 65)
     assert "holds no checkpoint" in refusal("--output", tmp_path)
     cli("distill", corpus, "--teacher", tiny, "--minutes", 0, "--init", electra, *output)
     assert "other text or settings" in refusal(*output, "--init", electra, "--seed", 1)

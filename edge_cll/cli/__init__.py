@@ -22,7 +22,7 @@ _MODULES = {
     "export": ("export",),
     "upgrade": ("upgrade", "backup"),
     "device": ("info", "check", "bench"),
-    "distill": ("distill",),
+    "distill": ("distill", "prune"),
     "meta_train": ("meta-train",),
 }
 

@@ -1,11 +1,13 @@
-"""`edge-cll distill`"""
+"""`edge-cll distill` and `prune`"""
 
 from math import inf
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from edge_cll.cli.options import (
+    Command,
     device_option,
     encoding_option,
     json_option,
@@ -15,20 +17,40 @@ from edge_cll.cli.options import (
 from edge_cll.cli.shell import say, show
 from edge_cll.formats.json_files import read_with_domains
 from edge_cll.formats.lines import numbered_lines, read_text
+from edge_cll.network.sources import DEFAULT
+
+if TYPE_CHECKING:
+    from edge_cll.training.run import Budget, Outcome
 
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MINUTES = 30
 
 
+def _run_options(command: Command) -> Command:
+    for option in (
+        *(json_option, unused_store_option, encoding_option, device_option, seed_option),
+        click.option("--steps", type=click.IntRange(0), metavar="N", help="Training steps in all."),
+        click.option(
+            "--minutes",
+            type=click.FloatRange(0, 1e6),
+            metavar="N",
+            help=f"Training time over every resumed run; {MINUTES} unless --steps is given.",
+        ),
+        click.option(
+            "--output",
+            metavar="FOLDER",
+            required=True,
+            type=Path,
+            help="Where the encoder and its checkpoint go.",
+        ),
+        click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path),
+    ):
+        command = option(command)
+    return command
+
+
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
-@click.option(
-    "--output",
-    metavar="FOLDER",
-    required=True,
-    type=Path,
-    help="Where the encoder and its checkpoint go.",
-)
+@_run_options
 @click.option(
     "--teacher",
     "teachers",
@@ -76,19 +98,6 @@ MINUTES = 30
     help="Start from this checkpoint, or from `default`, the shipped one. Repeat it for a mean.",
 )
 @click.option(
-    "--feed-forward",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Prune each layer to this many feed-forward neurons before training, for speed.",
-)
-@click.option(
-    "--minutes",
-    type=click.FloatRange(0, 1e6),
-    metavar="N",
-    help=f"Training time in all, over every resumed run; {MINUTES} unless --steps is given.",
-)
-@click.option("--steps", type=click.IntRange(0), metavar="N", help="Training steps in all.")
-@click.option(
     "--rate",
     type=click.FloatRange(0, 1, min_open=True),
     default=1e-4,
@@ -96,11 +105,6 @@ MINUTES = 30
     show_default=True,
     help="The highest learning rate.",
 )
-@seed_option
-@device_option
-@encoding_option
-@unused_store_option
-@json_option
 def distill(
     files: tuple[Path, ...],
     output: Path,
@@ -111,7 +115,6 @@ def distill(
     spelling: bool,
     shape: str | None,
     inits: tuple[str, ...],
-    feed_forward: int | None,
     minutes: float | None,
     steps: int | None,
     rate: float,
@@ -130,9 +133,7 @@ def distill(
     """
     if shape and inits:
         raise click.UsageError("Give --shape or --init, not both: a checkpoint has its own shape.")
-    sentences = [
-        line for file in files for _, line in numbered_lines(file, read_text(file, encoding))
-    ]
+    sentences = _sentences(files, encoding)
     rows = [row for file in labelled for row in read_with_domains(file, encoding)]
     from edge_cll.training import distill as training
 
@@ -145,14 +146,70 @@ def distill(
         episode_weight,
         opposites,
         spelling,
-        feed_forward,
     )
+    outcome = training.distill(
+        sentences, rows, output, recipe, _budget(minutes, steps), device, say
+    )
+    _show(outcome, output, "teacher", as_json)
+
+
+@click.command()
+@_run_options
+@click.option(
+    "--encoder",
+    metavar="NAME_OR_FOLDER",
+    default=DEFAULT,
+    help="The encoder to prune, in place of the shipped one.",
+)
+@click.option(
+    "--feed-forward",
+    type=click.IntRange(1),
+    required=True,
+    metavar="N",
+    help="How many feed-forward neurons each layer keeps.",
+)
+def prune(
+    files: tuple[Path, ...],
+    output: Path,
+    encoder: str,
+    feed_forward: int,
+    minutes: float | None,
+    steps: int | None,
+    seed: int,
+    device: str,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Make an encoder smaller and faster, and mend it on files of one sentence a line.
+
+    It needs the `train` extra. Repeat the command to resume an interrupted run.
+
+    \b
+    edge-cll prune sentences.txt --encoder my-encoder --feed-forward 768 --output smaller
+    """
+    sentences = _sentences(files, encoding)
+    from edge_cll.training import healing
+
+    plan = healing.Plan(encoder, feed_forward, seed)
+    outcome = healing.prune(sentences, output, plan, _budget(minutes, steps), device, say)
+    _show(outcome, output, "original", as_json)
+
+
+def _sentences(files: tuple[Path, ...], encoding: str) -> list[str]:
+    return [line for file in files for _, line in numbered_lines(file, read_text(file, encoding))]
+
+
+def _budget(minutes: float | None, steps: int | None) -> "Budget":
+    from edge_cll.training.run import Budget
+
     if minutes is None:
         minutes = MINUTES if steps is None else inf
-    budget = training.Budget(minutes, inf if steps is None else steps)
-    outcome = training.distill(sentences, rows, output, recipe, budget, device, say)
+    return Budget(minutes, inf if steps is None else steps)
+
+
+def _show(outcome: "Outcome", output: Path, model: str, as_json: bool) -> None:
     summary = (
         f"Wrote {output}: {outcome.parameters:,} parameters, trained on {outcome.sentences:,} "
-        f"sentences; cosine to the teacher on unseen ones {outcome.cosine:.3f}."
+        f"sentences; cosine to the {model} on unseen ones {outcome.cosine:.3f}."
     )
     show(outcome, summary, as_json)

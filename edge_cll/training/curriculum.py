@@ -71,9 +71,7 @@ class Curriculum(torch.utils.data.Dataset[Step]):
         kinds = self._episodes(rng)
         asked = [row.text for kind in kinds for episode in kind for row in episode.queries]
         lines = [self._line(asked, rng) for _ in range(self.size)]
-        if rng.random() < _LONG_STEPS:
-            passages = (" ".join(rng.choices(self.sentences, k=size)) for size in range(3, 11))
-            lines += [([text], [text]) for text in passages]
+        lines += [([text], [text]) for text in passages(self.sentences, rng)]
         clean = [text for _, parts in lines for text in parts]
         shown = {text: row for row, text in enumerate(dict.fromkeys(_texts(kinds)), len(lines))}
         rows = self.student.ids([*("".join(pieces) for pieces, _ in lines), *shown])
@@ -94,8 +92,7 @@ class Curriculum(torch.utils.data.Dataset[Step]):
 
     @cached_property
     def _words(self) -> list[str]:
-        vocabulary = self.student.tokenizer.get_vocab()
-        return sorted(word for word in vocabulary if word.isalpha() and len(word) > 2)
+        return noise.whole_words(self.student.tokenizer.get_vocab())
 
     @cached_property
     def _domain_sizes(self) -> list[int]:
@@ -115,10 +112,7 @@ class Curriculum(torch.utils.data.Dataset[Step]):
     def _line(self, asked: list[str], rng: random.Random) -> tuple[list[str], list[str]]:
         """The pieces of the student's sentence, and the sentences that the teachers see."""
         text = rng.choice(asked if asked and rng.random() < EPISODE_RATE else self.sentences)
-        if rng.random() < FRAGMENT_RATE:
-            text = noise.fragment(text, rng)
-        if self._words and rng.random() < RARE_WORD_RATE:
-            text = noise.with_rare_words(text, self._words, rng)
+        text = changed_alike(text, self._words, rng)
         luck = rng.random()
         if luck < GARBLED_RATE:
             return [noise.garble(text, rng)], [text]
@@ -137,6 +131,20 @@ class Curriculum(torch.utils.data.Dataset[Step]):
         sizes = (len(ids) - 2 for ids in self.student.ids(pieces[::2]))
         first, second = (max(1, min(size, length - 2)) for size in sizes)
         return [(1, first), (length - 1 - second, second)]
+
+
+def changed_alike(text: str, words: list[str], rng: random.Random) -> str:
+    """Now and then a fragment, or with rare `words`, for a teacher and its student alike."""
+    if rng.random() < FRAGMENT_RATE:
+        text = noise.fragment(text, rng)
+    if words and rng.random() < RARE_WORD_RATE:
+        text = noise.with_rare_words(text, words, rng)
+    return text
+
+
+def passages(sentences: Sequence[str], rng: random.Random) -> list[str]:
+    sizes = range(3, 11) if rng.random() < _LONG_STEPS else ()
+    return [" ".join(rng.choices(sentences, k=size)) for size in sizes]
 
 
 def _texts(kinds: list[list[Episode]]) -> Iterable[str]:

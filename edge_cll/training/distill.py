@@ -1,20 +1,15 @@
 """Distil sentence encoders into a student, within a budget of time or steps."""
 
-import hashlib
 import os
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
-from time import monotonic
-from typing import Any
 
 import torch
 from torch.nn.functional import cosine_similarity
 
 from edge_cll.dckpn.episodes import usable_domains
-from edge_cll.errors import InputError
 from edge_cll.examples import Example
 from edge_cll.network.folder import RUNNABLE
 from edge_cll.network.sources import SPELLING_FILE
@@ -25,16 +20,20 @@ from edge_cll.training.model import SentenceModel
 from edge_cll.training.objective import step_loss
 from edge_cll.training.opposites import gather_material
 from edge_cll.training.packing import Reader, moved, pack_for, run_packed
-from edge_cll.training.pruning import narrow
+from edge_cll.training.run import (
+    BATCH_SIZES,
+    Budget,
+    Outcome,
+    Report,
+    Run,
+    read_checkpoint,
+    run_identity,
+    split_text,
+)
 from edge_cll.training.student import SHAPES, averaged, fit_head, student_from_teacher
 from edge_cll.training.teachers import Panel
 from edge_cll.training.wordlist import spelling_words
 
-CHECKPOINT = "checkpoint.pt"
-CHECKPOINT_SECONDS = 120
-MIN_SENTENCES = 20
-WARM_UP_STEPS = 30
-BATCH_SIZES = {"cpu": 96, "cuda": 2048}
 # By device: how many steps' sentences show the teachers' main directions.
 SURVEYED_STEPS = {"cpu": 20, "cuda": 16}
 MOST_WORKERS = 12
@@ -42,7 +41,6 @@ FIT_TOKENS = 12_000
 ROWS_A_LABEL = 200
 # A student's vectors are no longer than this, unless it is itself wider.
 VECTOR_SIZE = 384
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -57,31 +55,6 @@ class Recipe:
     episode_weight: float = 0.1
     opposites: bool = False
     spelling: bool = field(default=False, repr=False)  # It may change when a run resumes.
-    # The neurons to leave in each layer. Unset, it is no part of a run's identity.
-    feed_forward: int | None = field(default=None, repr=False)
-
-
-@dataclass(frozen=True)
-class Budget:
-    """A run ends when it has had either in all."""
-
-    minutes: float = float("inf")
-    steps: float = float("inf")
-
-    def used(self, seconds: float, steps: int) -> float:
-        shares = ((seconds, self.minutes * 60), (steps, self.steps))
-        return max(min(1.0, done / most) if most else 1.0 for done, most in shares)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`cosine` is the mean agreement with the teachers on sentences kept out of training."""
-
-    parameters: int
-    steps: int
-    sentences: int
-    minutes: float
-    cosine: float
 
 
 def distill(
@@ -97,21 +70,13 @@ def distill(
 
     `labelled` pairs examples with their domains, and may be empty.
     """
-    sentences = sorted(set(sentences))
-    if len(sentences) < MIN_SENTENCES:
-        raise InputError(
-            f"distillation needs at least {MIN_SENTENCES} different sentences, and the text has "
-            f"{len(sentences)}; add more, one a line"
-        )
-    random.Random(recipe.seed).shuffle(sentences)
-    held = min(512, len(sentences) // 10)
-    held_out, training = sentences[:held], sentences[held:]
+    held_out, training = split_text(sentences, recipe.seed)
+    sentences = [*held_out, *training]
     domains = usable_domains(labelled, recipe.seed, ROWS_A_LABEL) if labelled else None
     where = choose_device(device)
     labels = (repr((row.text, row.intents, domain)) for row, domain in labelled)
-    settings = f"{recipe!r}{recipe.feed_forward or ''}"
-    identity = hashlib.sha256("\n".join([settings, *sentences, *labels]).encode()).hexdigest()
-    saved = _read_checkpoint(output, identity)
+    identity = run_identity([repr(recipe), *sentences, *labels])
+    saved = read_checkpoint(output, identity)
 
     torch.manual_seed(recipe.seed)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, at every step.
@@ -119,8 +84,6 @@ def distill(
     report("Loading the checkpoint" if saved else "Fitting the student to the teacher's weights")
     # A checkpoint overwrites every weight, so a token fit is enough to give them their shapes.
     student, sample = _new_student(teachers[0], recipe, training[:2] if saved else training)
-    if recipe.feed_forward:
-        narrow(student, recipe.feed_forward, training[:2] if saved else training)
     readers = [Reader(model.to(where)) for model in (student, *teachers)]
     material = gather_material(training) if recipe.opposites else None
     size = BATCH_SIZES[where.type]
@@ -134,112 +97,28 @@ def distill(
         panel.survey((step.teachers for step in surveyed), widest)
     fit_head(student, panel, sample)
 
-    output.mkdir(parents=True, exist_ok=True)
-    run = _Run(student, panel, identity, recipe)
+    run = Run(student, identity, recipe.rate, panel.geometry)
     if saved:
-        run.restore(saved)
-        report(f"Resuming after {run.seconds / 60:.1f} minutes and {run.sentences:,} sentences")
-    try:
-        run.train(_steps(course, run.steps, where), budget, output, report)
-    finally:
-        run.save(output)
+        run.restore(saved, report)
+    losses = (
+        (step_loss(student, panel, step, recipe.episode_weight), len(step.spans.offsets))
+        for step in _steps(course, run.steps, where)
+    )
+    run.train(losses, budget, output, report)
     save_model(student, output)
     if recipe.spelling:
         words = spelling_words(sentences, student.tokenizer.get_vocab())
         (output / SPELLING_FILE).write_text("\n".join(words) + "\n", encoding="utf-8")
     if student.body.config.model_type in RUNNABLE:
         save_int8(str(output), output / "int8")
-    return Outcome(
-        parameters=sum(weight.numel() for weight in student.parameters()),
-        steps=run.steps,
-        sentences=run.sentences,
-        minutes=run.seconds / 60,
-        cosine=run.agreement(held_out),
-    )
+    return run.outcome(_agreement(student, panel, held_out))
 
 
-class _Run:
-    """A student, its optimiser and how far they have come."""
-
-    def __init__(self, student: SentenceModel, panel: Panel, identity: str, recipe: Recipe) -> None:
-        # All stay in eval mode: dropout only blurs the targets that the student is to match.
-        self.student, self.panel, self.identity, self.recipe = student, panel, identity, recipe
-        self.optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.0, fused=True)
-        self.steps, self.sentences, self.seconds = 0, 0, 0.0
-
-    def train(self, steps: Iterator[Step], budget: Budget, output: Path, report: Report) -> None:
-        saved_at = reported_at = self.seconds
-        losses: list[torch.Tensor] = []
-        shown = budget.used(self.seconds, self.steps)
-        while (used := budget.used(self.seconds, self.steps)) < 1:
-            if losses and (self.seconds - reported_at >= 15 or int(used * 10) > int(shown * 10)):
-                report(
-                    f"{used:4.0%}  {self.sentences:,} sentences  "
-                    f"loss {torch.stack(losses).mean():.4f}  "
-                    f"{self.seconds * (1 - used) / max(used, 1e-9) / 60:.1f} minutes left"
-                )
-                reported_at, losses, shown = self.seconds, [], used
-            started = monotonic()
-            warmth = min(1.0, (self.steps + 1) / WARM_UP_STEPS)
-            losses.append(self._step(next(steps), self.recipe.rate * warmth * (1 - used)))
-            self.seconds += monotonic() - started
-            if self.seconds - saved_at >= CHECKPOINT_SECONDS:
-                self.save(output)
-                saved_at = self.seconds
-
-    def _step(self, step: Step, rate: float) -> torch.Tensor:
-        loss = step_loss(self.student, self.panel, step, self.recipe.episode_weight)
-        self.optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self.student.parameters(), 1.0)
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
-        self.steps += 1
-        self.sentences += len(step.spans.offsets)
-        return loss.detach()
-
-    @torch.no_grad()
-    def agreement(self, texts: list[str]) -> float:
-        wanted = self.panel.targets([pack_for(each, texts) for each in self.panel.teachers])[1]
-        ours = run_packed(self.student, pack_for(self.student, texts))[1]
-        return cosine_similarity(ours, wanted).mean().item()
-
-    def save(self, output: Path) -> None:
-        state = {
-            "identity": self.identity,
-            "student": self.student.state_dict(),
-            "geometry": self.panel.geometry,
-            "optimiser": self.optimiser.state_dict(),
-            "progress": (self.steps, self.sentences, self.seconds),
-        }
-        partial = output / f"{CHECKPOINT}.partial"
-        torch.save(state, partial)
-        partial.replace(output / CHECKPOINT)
-
-    def restore(self, state: dict[str, Any]) -> None:
-        self.student.load_state_dict(state["student"])
-        self.optimiser.load_state_dict(state["optimiser"])
-        self.steps, self.sentences, self.seconds = state["progress"]
-
-
-def _read_checkpoint(output: Path, identity: str) -> dict[str, Any] | None:
-    if not (output / CHECKPOINT).exists():
-        if output.is_file() or any(p.suffix != ".partial" for p in output.glob("*")):
-            raise InputError(f"{output} exists and holds no checkpoint; choose another --output")
-        return None
-    try:
-        state: dict[str, Any] = torch.load(output / CHECKPOINT, "cpu", weights_only=True)
-        same = state["identity"] == identity
-    except Exception as error:  # What torch raises depends on where the file goes wrong.
-        raise InputError(
-            f"{output / CHECKPOINT} is not a checkpoint of `distill`; choose another --output"
-        ) from error
-    if not same:
-        raise InputError(
-            f"{output} holds a run with other text or settings; repeat that run's command to "
-            "resume it, with the version of edge-cll that began it, or choose another --output"
-        )
-    return state
+@torch.no_grad()
+def _agreement(student: SentenceModel, panel: Panel, texts: list[str]) -> float:
+    wanted = panel.targets([pack_for(each, texts) for each in panel.teachers])[1]
+    ours = run_packed(student, pack_for(student, texts))[1]
+    return cosine_similarity(ours, wanted).mean().item()
 
 
 def _new_student(

@@ -3,7 +3,7 @@
 import random
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from edge_cll.dckpn.episodes import Episode
@@ -88,6 +88,10 @@ def spoken(text: str, rng: random.Random) -> str:
     elif luck < 0.7:
         words.insert(rng.randint(0, len(words)), rng.choice(_FILLERS))
     return " ".join(words) or text
+
+
+def whole_words(vocabulary: Iterable[str]) -> list[str]:
+    return sorted(word for word in vocabulary if word.isalpha() and len(word) > 2)
 
 
 def with_rare_words(text: str, words: Sequence[str], rng: random.Random) -> str:

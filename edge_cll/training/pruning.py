@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
 from edge_cll.errors import InputError
-from edge_cll.network.folder import RUNNABLE
 from edge_cll.training.model import SentenceModel
 from edge_cll.training.packing import pack_for, run_packed
 
@@ -23,10 +22,10 @@ _DAMPING = 0.01
 def narrow(model: SentenceModel, width: int, sentences: list[str]) -> None:
     """Leave `width` neurons in each layer of a model on the CPU, judged on `sentences`."""
     config = model.body.config
-    if config.model_type not in RUNNABLE or width > config.intermediate_size:
+    if width >= config.intermediate_size:
         raise InputError(
-            f"--feed-forward {width} needs a BERT or ELECTRA student with at least that many "
-            "neurons a layer; give fewer, or leave it out"
+            f"the encoder has {config.intermediate_size} feed-forward neurons a layer; "
+            "give --feed-forward a smaller number"
         )
     layers = list(model.body.encoder.layer)
     grams, metrics = [torch.zeros(())] * len(layers), [torch.zeros(())] * len(layers)

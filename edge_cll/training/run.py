@@ -1,0 +1,158 @@
+"""A run of training on plain text: its budget, its loop, and the checkpoint that resumes it."""
+
+import hashlib
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from edge_cll.errors import InputError
+from edge_cll.training.model import SentenceModel
+
+CHECKPOINT = "checkpoint.pt"
+CHECKPOINT_SECONDS = 120
+MIN_SENTENCES = 20
+WARM_UP_STEPS = 30
+BATCH_SIZES = {"cpu": 96, "cuda": 2048}
+
+Report = Callable[[str], None]
+# For each step in turn, its loss and how many sentences it has.
+Losses = Iterator[tuple[Tensor, int]]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A run ends when it has had either in all."""
+
+    minutes: float = float("inf")
+    steps: float = float("inf")
+
+    def used(self, seconds: float, steps: int) -> float:
+        shares = ((seconds, self.minutes * 60), (steps, self.steps))
+        return max(min(1.0, done / most) if most else 1.0 for done, most in shares)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`cosine` is the mean agreement with the teachers on sentences kept out of training."""
+
+    parameters: int
+    steps: int
+    sentences: int
+    minutes: float
+    cosine: float
+
+
+class Run:
+    """A student, its optimiser and how far they have come. `geometry` is saved along with them."""
+
+    def __init__(
+        self, student: SentenceModel, identity: str, rate: float, geometry: dict[str, Tensor]
+    ) -> None:
+        # All stay in eval mode: dropout only blurs the targets that the student is to match.
+        self.student, self.identity, self.rate, self.geometry = student, identity, rate, geometry
+        self.optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.0, fused=True)
+        self.steps, self.sentences, self.seconds = 0, 0, 0.0
+
+    def restore(self, state: dict[str, Any], report: Report) -> None:
+        self.student.load_state_dict(state["student"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.steps, self.sentences, self.seconds = state["progress"]
+        report(f"Resuming after {self.seconds / 60:.1f} minutes and {self.sentences:,} sentences")
+
+    def train(self, losses: Losses, budget: Budget, output: Path, report: Report) -> None:
+        """However it ends, `output` gets a checkpoint."""
+        output.mkdir(parents=True, exist_ok=True)
+        try:
+            self._loop(losses, budget, output, report)
+        finally:
+            self._save(output)
+
+    def outcome(self, cosine: float) -> Outcome:
+        parameters = sum(weight.numel() for weight in self.student.parameters())
+        return Outcome(parameters, self.steps, self.sentences, self.seconds / 60, cosine)
+
+    def _loop(self, losses: Losses, budget: Budget, output: Path, report: Report) -> None:
+        saved_at = reported_at = self.seconds
+        recent: list[Tensor] = []
+        shown = budget.used(self.seconds, self.steps)
+        while (used := budget.used(self.seconds, self.steps)) < 1:
+            if recent and (self.seconds - reported_at >= 15 or int(used * 10) > int(shown * 10)):
+                report(
+                    f"{used:4.0%}  {self.sentences:,} sentences  "
+                    f"loss {torch.stack(recent).mean():.4f}  "
+                    f"{self.seconds * (1 - used) / max(used, 1e-9) / 60:.1f} minutes left"
+                )
+                reported_at, recent, shown = self.seconds, [], used
+            started = monotonic()
+            warmth = min(1.0, (self.steps + 1) / WARM_UP_STEPS)
+            recent.append(self._step(*next(losses), self.rate * warmth * (1 - used)))
+            self.seconds += monotonic() - started
+            if self.seconds - saved_at >= CHECKPOINT_SECONDS:
+                self._save(output)
+                saved_at = self.seconds
+
+    def _step(self, loss: Tensor, sentences: int, rate: float) -> Tensor:
+        self.optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self.student.parameters(), 1.0)
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.step()
+        self.steps += 1
+        self.sentences += sentences
+        return loss.detach()
+
+    def _save(self, output: Path) -> None:
+        state = {
+            "identity": self.identity,
+            "student": self.student.state_dict(),
+            "geometry": self.geometry,
+            "optimiser": self.optimiser.state_dict(),
+            "progress": (self.steps, self.sentences, self.seconds),
+        }
+        partial = output / f"{CHECKPOINT}.partial"
+        torch.save(state, partial)
+        partial.replace(output / CHECKPOINT)
+
+
+def split_text(sentences: list[str], seed: int) -> tuple[list[str], list[str]]:
+    """The different sentences, shuffled: a few to keep out of training, and the rest."""
+    sentences = sorted(set(sentences))
+    if len(sentences) < MIN_SENTENCES:
+        raise InputError(
+            f"training needs at least {MIN_SENTENCES} different sentences, and the text has "
+            f"{len(sentences)}; add more, one a line"
+        )
+    random.Random(seed).shuffle(sentences)
+    held = min(512, len(sentences) // 10)
+    return sentences[:held], sentences[held:]
+
+
+def run_identity(lines: Iterable[str]) -> str:
+    """A digest of a run's settings and text."""
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def read_checkpoint(output: Path, identity: str) -> dict[str, Any] | None:
+    if not (output / CHECKPOINT).exists():
+        if output.is_file() or any(p.suffix != ".partial" for p in output.glob("*")):
+            raise InputError(f"{output} exists and holds no checkpoint; choose another --output")
+        return None
+    try:
+        state: dict[str, Any] = torch.load(output / CHECKPOINT, "cpu", weights_only=True)
+        same = state["identity"] == identity
+    except Exception as error:  # What torch raises depends on where the file goes wrong.
+        raise InputError(
+            f"{output / CHECKPOINT} is not a checkpoint of edge-cll; choose another --output"
+        ) from error
+    if not same:
+        raise InputError(
+            f"{output} holds a run with other text or settings; repeat that run's command to "
+            "resume it, with the version of edge-cll that began it, or choose another --output"
+        )
+    return state

@@ -1,11 +1,12 @@
 import json
+import shutil
 
 import pytest
 import torch
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModel, ElectraConfig, ElectraForPreTraining
 
-from device_tests.conftest import DEVICES
+from device_tests.conftest import DEVICES, ROOT
 from device_tests.tiny import VOCABULARY, rows, write_encoder, write_tokenizer
 from edge_cll import InputError, Learner
 from edge_cll.training import distill as training
@@ -101,6 +102,7 @@ def test_pruning_drops_the_neurons_that_others_can_stand_in_for(cli, corpus, tmp
 def test_a_pruned_encoder_resumes_mends_and_answers(cli, corpus, tmp_path, device):
     source, output = write_encoder(tmp_path / "source", layers=2), tmp_path / "student"
     (source / "spelling.txt").write_text("word\n")
+    shutil.copy(ROOT / "models/count.safetensors", source)
 
     def prune(width, steps):
         options = ("--encoder", source, "--output", output, "--device", device, "--json")
@@ -111,7 +113,7 @@ def test_a_pruned_encoder_resumes_mends_and_answers(cli, corpus, tmp_path, devic
     assert "Resuming" in mended.stderr
     assert 1 - json.loads(mended.stdout)["cosine"] < 0.9 * (1 - json.loads(cut.stdout)["cosine"])
     assert "other text or settings" in prune(8, 0).stderr
-    assert (output / "int8" / "spelling.txt").exists()
+    assert {"spelling.txt", "count.safetensors"} < {file.name for file in output.glob("int8/*")}
     learner = Learner(encoder=output / "int8")
     learner.learn_many(rows(range(3), 5))
     assert learner.predict(rows([1], 1, seed=9)[0][0]).intent == "topic1"

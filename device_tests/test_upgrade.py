@@ -29,7 +29,10 @@ def newer(tmp_path_factory):
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def released(request, store):
-    """Each has a tiny encoder, centroids and a correction, and what its release answered."""
+    """Each has a tiny encoder, centroids and a correction, and what its release answered.
+
+    The encoder of format 3 has fixed ranges, and that of the others a scale a token.
+    """
     name = f"format-{request.param}"
     store.write_bytes(gzip.decompress((RELEASED / f"{name}.db.gz").read_bytes()))
     return json.loads((RELEASED / f"{name}.json").read_bytes())

@@ -9,7 +9,7 @@ from tokenizers import Encoding, Tokenizer
 
 from edge_cll.arrays import Array, unit
 from edge_cll.network import spelling
-from edge_cll.network.fixed import encoder_graph
+from edge_cll.network.int8 import encoder_graph
 from edge_cll.network.runtime import start_session
 from edge_cll.network.speller import Speller
 from edge_cll.network.weights import EncoderWeights

@@ -29,10 +29,11 @@ from edge_cll.results import (
     Learned,
     Neighbour,
     Prediction,
+    Report,
     Upgraded,
 )
 from edge_cll.state import Base
-from edge_cll.verbs.routing import DEFAULT_MINUTES, Report, Wishes
+from edge_cll.verbs.routing import DEFAULT_MINUTES, Wishes
 
 if TYPE_CHECKING:
     from edge_cll.diagnostics.checking import Check

@@ -1,7 +1,11 @@
-"""What a `Learner` returns."""
+"""What a `Learner` returns and reports."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+# It takes a line of text about work that is under way.
+Report = Callable[[str], None]
 
 
 class Ranked(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -150,9 +150,9 @@ class Tables(Database):
 
     def _arrays(self, part: str) -> Iterator[tuple[str, Array]]:
         for name, dtype, shape, data in self._get("arrays", part):
-            order: Literal["C", "F"] = "F" if dtype.endswith(_BY_COLUMN) else "C"
-            values = np.frombuffer(data, dtype.removesuffix(_BY_COLUMN))
-            yield name, values.reshape(json.loads(shape), order=order)
+            kind, by_column, _ = str(dtype).partition(_BY_COLUMN)
+            values = np.frombuffer(data, kind)
+            yield name, values.reshape(json.loads(shape), order="F" if by_column else "C")
 
     def _put_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
         """A matrix keeps its order in memory, so that no start has to transpose it."""

@@ -13,7 +13,7 @@ from edge_cll.bundle.spared import spared_marks
 from edge_cll.bundle.tensors import CompactGraph, Tensor
 from edge_cll.dckpn.decision import REPEAT_COSINE, SHARED_GAIN
 from edge_cll.dckpn.readout import Readout, threshold_of
-from edge_cll.network.fixed import int8_network
+from edge_cll.network.int8 import int8_network
 from edge_cll.network.onnx_writer import BOOL, FLOAT, Graph, defaults
 from edge_cll.network.standard import StandardNetwork
 from edge_cll.network.weights import EncoderWeights

@@ -188,10 +188,10 @@ def prune(
     edge-cll prune sentences.txt --encoder my-encoder --feed-forward 768 --output smaller
     """
     sentences = _sentences(files, encoding)
-    from edge_cll.training import healing
+    from edge_cll.training import pruning
 
-    plan = healing.Plan(encoder, feed_forward, seed)
-    outcome = healing.prune(sentences, output, plan, _budget(minutes, steps), device, say)
+    plan = pruning.Plan(encoder, feed_forward, seed)
+    outcome = pruning.prune(sentences, output, plan, _budget(minutes, steps), device, say)
     _show(outcome, output, "original", as_json)
 
 

@@ -34,7 +34,8 @@ class Classifier:
         near = _kernel(features, self.points, self.offsets, float(self.sharpness))
         scores = _product(near, self.coefficients)
         for row, bag in zip(scores, bags, strict=True):
-            row += self.token_weights.take(_held(self._places, bag), 0).sum(0) * _bag_scale(bag)
+            held = self.token_weights.take(_held(self._token_places, bag), 0)
+            row += np.add.reduce(held) * _bag_scale(bag)
         if self.lifts is not None:
             # A handicap decides between intents. It must not push the winner under the threshold.
             best, lifted = (np.maximum(s.max(axis=1), FAINT) for s in (scores, scores * self.lifts))
@@ -42,7 +43,7 @@ class Classifier:
         return scores
 
     @cached_property
-    def _places(self) -> dict[int, int]:
+    def _token_places(self) -> dict[int, int]:
         return _places(self.tokens)
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from edge_cll.arrays import Array, unit
-from edge_cll.network.fixed import encoder_graph
 from edge_cll.network.graph import inputs_model
+from edge_cll.network.int8 import encoder_graph
 from edge_cll.network.runtime import start_session
 from edge_cll.network.weights import RANGE, SMOOTHING, EncoderWeights, quantise
 
@@ -71,7 +71,8 @@ def _vectors(weights: EncoderWeights, sentences: list[str]) -> Array:
     graph = encoder_graph(weights)
     session = start_session(graph.to_bytes(), graph.apart, plain=True)
     feeds = _feeds(weights, sentences)
-    vectors = np.array([session.run(None, feed)[0][0].mean(axis=0) for feed in feeds])
+    pooled = slice(1 if weights.architecture.pooling == "cls" else None)
+    vectors = np.array([session.run(None, feed)[0][0, pooled].mean(axis=0) for feed in feeds])
     return unit(vectors - vectors.mean(axis=0))
 
 

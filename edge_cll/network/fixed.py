@@ -7,22 +7,8 @@ import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.network.graph import Network
-from edge_cll.network.onnx_writer import CONTRIB, FLOAT, Graph
-from edge_cll.network.weights import RANGE, SCALE, SMOOTHING, EncoderWeights
-
-
-def int8_network(
-    weights: EncoderWeights, spared: Array | None = None, graph: Graph | None = None
-) -> Network:
-    fixed = any(name.endswith(RANGE) for name in weights.arrays)
-    return (FixedNetwork if fixed else Network)(weights, spared, graph)
-
-
-def encoder_graph(weights: EncoderWeights) -> Graph:
-    """`input_ids` and `attention_mask` [batch, tokens] to `states` [batch, tokens, size]."""
-    network = int8_network(weights, graph=Graph(large_apart=True))
-    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    return network.graph
+from edge_cll.network.onnx_writer import CONTRIB
+from edge_cll.network.weights import RANGE, SCALE, SMOOTHING
 
 
 class FixedNetwork(Network):

@@ -25,7 +25,7 @@ from edge_cll.network.sources import (
 )
 from edge_cll.network.spelling import spelling_arrays
 from edge_cll.network.tensor_files import read_safetensors
-from edge_cll.network.weights import MAX_TOKENS, SCALE, Architecture, EncoderWeights
+from edge_cll.network.weights import MAX_TOKENS, Architecture, EncoderWeights, by_column
 
 RUNNABLE = ("bert", "electra")
 _BODY = re.compile(r"(?:bert\.|electra\.)?((?:embeddings|embeddings_project|encoder)\..*)")
@@ -85,10 +85,7 @@ def read_encoder(name: str, thorough: bool = False) -> EncoderWeights:
         if (folder / SPELLING_FILE).exists():
             words = (folder / SPELLING_FILE).read_text(encoding="utf-8").split()
             arrays |= spelling_arrays(words, tokenizer)
-        # The graph takes a linear map's weights by column.
-        maps = (key for key in arrays if key + SCALE in arrays and "embeddings." not in key)
-        arrays |= {key: np.asfortranarray(arrays[key]) for key in maps}
-        return EncoderWeights(architecture, tokenizer.to_str(), arrays)
+        return EncoderWeights(architecture, tokenizer.to_str(), by_column(arrays))
 
 
 def read_counter(name: str) -> dict[str, Array]:

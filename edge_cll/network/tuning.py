@@ -10,7 +10,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edge_cll.arrays import Array
-from edge_cll.network.weights import SMOOTHING, EncoderWeights, dequantise, quantise, widen
+from edge_cll.network.weights import (
+    SMOOTHING,
+    EncoderWeights,
+    by_column,
+    dequantise,
+    quantise,
+    widen,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Trainable:
         difference = {**self.difference, **changes}
         smoothing = {name: arrays.get(name + SMOOTHING) for name in difference}
         sums = {name: base(name) + change for name, change in difference.items()}
-        return Tuning(difference, quantise(sums, smoothing, dither=True))
+        return Tuning(difference, by_column(quantise(sums, smoothing, dither=True)))
 
     def running(self, tuning: Tuning) -> EncoderWeights:
         return replace(self.base, arrays={**self.base.arrays, **tuning.rounded})

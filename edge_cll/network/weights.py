@@ -69,6 +69,12 @@ def quantise(
     return result
 
 
+def by_column(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """The linear maps in the order that the graph takes them, which spares each start a copy."""
+    maps = (name for name in arrays if name + SCALE in arrays and "embeddings." not in name)
+    return {**arrays, **{name: np.asfortranarray(arrays[name]) for name in maps}}
+
+
 def widen(arrays: Mapping[str, Array], name: str) -> Array:
     """The float32 array that a quantised one stands for."""
     if arrays[name].ndim != 2:

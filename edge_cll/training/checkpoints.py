@@ -15,7 +15,7 @@ from transformers.utils import logging
 from edge_cll.arrays import Array
 from edge_cll.network import folder as layout
 from edge_cll.network import spelling
-from edge_cll.network.sources import INT8_FILE, SPELLING_FILE, locate
+from edge_cll.network.sources import COUNTER_FILE, INT8_FILE, SPELLING_FILE, locate
 from edge_cll.network.tensor_files import read_safetensors
 from edge_cll.network.weights import EncoderWeights, dequantise
 from edge_cll.training.model import SentenceModel
@@ -119,12 +119,14 @@ def save_int8(source: str, target: Path) -> None:
     names = (name for name in weights.arrays if not name.startswith(spelling.PREFIX))
     tensors = {name: torch.tensor(weights.arrays[name]).contiguous() for name in names}
     save_file(tensors, target / INT8_FILE)
-    copy_spelling(source, target)
+    copy_companions(source, target)
 
 
-def copy_spelling(source: str, target: Path) -> None:
-    if (words := locate(source) / SPELLING_FILE).exists():
-        (target / words.name).write_bytes(words.read_bytes())
+def copy_companions(source: str, target: Path) -> None:
+    """The encoder's own spelling list and count predictor, where it has them."""
+    for name in (SPELLING_FILE, COUNTER_FILE):
+        if (file := locate(source) / name).exists():
+            (target / name).write_bytes(file.read_bytes())
 
 
 def write_json(path: Path, content: Any) -> None:

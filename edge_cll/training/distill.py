@@ -13,6 +13,7 @@ from edge_cll.dckpn.episodes import usable_domains
 from edge_cll.examples import Example
 from edge_cll.network.folder import RUNNABLE
 from edge_cll.network.sources import SPELLING_FILE
+from edge_cll.results import Report
 from edge_cll.training.checkpoints import load_model, save_int8, save_model
 from edge_cll.training.curriculum import Curriculum, Step
 from edge_cll.training.device import choose_device
@@ -24,7 +25,6 @@ from edge_cll.training.run import (
     BATCH_SIZES,
     Budget,
     Outcome,
-    Report,
     Run,
     read_checkpoint,
     run_identity,

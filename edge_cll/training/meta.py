@@ -1,7 +1,7 @@
 """Meta-train an encoder and a count predictor on labelled domains."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,8 +19,9 @@ from edge_cll.learning.founding import foundation
 from edge_cll.network.folder import read_encoder
 from edge_cll.network.sources import COUNTER_FILE, DEFAULT
 from edge_cll.paths import scratch_in
+from edge_cll.results import Report
 from edge_cll.training import counting
-from edge_cll.training.checkpoints import copy_spelling, load_model, save_int8, save_model
+from edge_cll.training.checkpoints import copy_companions, load_model, save_int8, save_model
 from edge_cll.training.dckpn import Dckpn
 from edge_cll.training.device import choose_device
 from edge_cll.training.episodic import train_episodes
@@ -31,7 +32,6 @@ MIX = Mix(shots=(1, 2, 5), domains=(1,), most_intents=16, queries=32)
 LEARNING_RATE = 5e-5
 CPU_LAYERS = 2
 Item = TypeVar("Item")
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _train_encoder(
     episodes = _reported(draw_episodes(domains, MIX, plan.seed), plan.episodes, "Encoder", report)
     losses = list(train_episodes(encoder, Dckpn(PAPER, encoder.size), episodes, LEARNING_RATE))
     save_model(model, folder)
-    copy_spelling(plan.encoder, folder)
+    copy_companions(plan.encoder, folder)
     return losses
 
 

@@ -1,83 +1,116 @@
-"""Narrow an encoder's feed-forward layers, by Optimal Brain Surgeon (Hassibi and Stork 1993).
+"""Prune an encoder, and train it to give the original's vectors again, layer by layer.
 
-One neuron at a time is removed: the one whose loss moves the sentence's vector least, once the
-others have made up for it by least squares.
+The two have the same depth and width, so every layer has a target. That mends in a minute what
+`distill`'s loss, on the last layer alone, mends in about nine.
 """
 
-from collections.abc import Iterator
-from typing import Any
+import random
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import normalize, pad
+from torch import Tensor
+from torch.nn.functional import cosine_similarity
 
-from edge_cll.errors import InputError
+from edge_cll.network.folder import read_encoder
+from edge_cll.results import Report
+from edge_cll.training import neurons, noise
+from edge_cll.training.checkpoints import copy_companions, load_model, save_int8, save_model
+from edge_cll.training.curriculum import changed_alike, passages
+from edge_cll.training.device import choose_device, mixed_precision
 from edge_cll.training.model import SentenceModel
-from edge_cll.training.packing import pack_for, run_packed
+from edge_cll.training.packing import Packed, Reader, moved, pack_for, run_packed
+from edge_cll.training.run import (
+    BATCH_SIZES,
+    Budget,
+    Losses,
+    Outcome,
+    Run,
+    read_checkpoint,
+    run_identity,
+    split_text,
+)
 
-SENTENCES, _BATCH = 3200, 100
-_DAMPING = 0.01
-
-
-def narrow(model: SentenceModel, width: int, sentences: list[str]) -> None:
-    """Leave `width` neurons in each layer of a model on the CPU, judged on `sentences`."""
-    config = model.body.config
-    if width >= config.intermediate_size:
-        raise InputError(
-            f"the encoder has {config.intermediate_size} feed-forward neurons a layer; "
-            "give --feed-forward a smaller number"
-        )
-    layers = list(model.body.encoder.layer)
-    grams, metrics = [torch.zeros(())] * len(layers), [torch.zeros(())] * len(layers)
-    for batch in _traces(model, layers, sentences[:SENTENCES]):
-        for index, (inputs, gradients) in enumerate(batch):
-            weighted = pad(inputs, (0, 1), value=1) * gradients.norm(dim=1, keepdim=True)
-            grams[index] = grams[index] + weighted.T @ weighted
-            metrics[index] = metrics[index] + gradients.T @ gradients
-    for layer, gram, metric in zip(layers, grams, metrics, strict=True):
-        _narrow_layer(layer.intermediate.dense, layer.output.dense, gram, metric, width)
-    config.intermediate_size = width
+RATE = 5e-4
+TOKEN_WEIGHT, LAYER_WEIGHT = 0.15, 0.7
 
 
-def _traces(
-    model: SentenceModel, layers: list[Any], sentences: list[str]
-) -> Iterator[list[tuple[Tensor, Tensor]]]:
-    """For each batch and layer, its neurons [tokens, N] and a gradient [tokens, d] at its output.
+@dataclass(frozen=True)
+class Plan:
+    """`feed_forward` is how many neurons each layer keeps."""
 
-    The gradient is of the sentences' vectors along random directions.
-    """
-    seen: list[tuple[Tensor, Tensor]] = []
+    encoder: str
+    feed_forward: int
+    seed: int = 0
+
+
+def prune(
+    sentences: list[str], output: Path, plan: Plan, budget: Budget, device: str, report: Report
+) -> Outcome:
+    """Train until the run in `output` has used `budget`, and write the encoder there."""
+    held_out, training = split_text(sentences, plan.seed)
+    where, identity = choose_device(device), run_identity([repr(plan), *held_out, *training])
+    saved = read_checkpoint(output, identity)
+    read_encoder(plan.encoder)  # One that cannot run is refused before the training.
+
+    torch.manual_seed(plan.seed)
+    original = load_model(plan.encoder)
+    student = deepcopy(original)
+    report("Loading the checkpoint" if saved else "Choosing the neurons to keep")
+    # A checkpoint overwrites every weight, so two sentences are enough to give them their shapes.
+    neurons.narrow(student, plan.feed_forward, training[:2] if saved else training)
+    student.body.embeddings.requires_grad_(False)
+    original.requires_grad_(False).to(where)
+
+    run = Run(student.to(where), identity, RATE, {})
+    if saved:
+        run.restore(saved, report)
+    run.train(_losses(student, original, training, plan.seed, run.steps), budget, output, report)
+    save_model(student, output)
+    copy_companions(plan.encoder, output)
+    save_int8(str(output), output / "int8")
+    with torch.no_grad():
+        packed = pack_for(student, held_out)
+        ours, theirs = (run_packed(model, packed)[1] for model in (student, original))
+    return run.outcome(cosine_similarity(ours, theirs).mean().item())
+
+
+def _losses(
+    student: SentenceModel, original: SentenceModel, text: Sequence[str], seed: int, first: int
+) -> Losses:
+    """A step depends on the seed and its number alone, so that a run can resume anywhere."""
+    reader, device = Reader(student), student.body.device
+    words = noise.whole_words(student.tokenizer.get_vocab())
+    for number in count(first):
+        rng = random.Random(f"{seed} {number}")
+        drawn = rng.choices(text, k=BATCH_SIZES[device.type])
+        lines = [changed_alike(line, words, rng) for line in drawn] + passages(text, rng)
+        packed = moved(reader.pack(lines), device)
+        tokens, vectors, layers = _traced(student, packed)
+        wanted_tokens, wanted, wanted_layers = _traced(original, packed)
+        loss = 1 - cosine_similarity(vectors, wanted).mean()
+        loss = loss + TOKEN_WEIGHT * _error(tokens, wanted_tokens)
+        for layer, wanted_layer in zip(layers, wanted_layers, strict=True):
+            loss = loss + LAYER_WEIGHT / len(layers) * _error(layer, wanted_layer)
+        yield loss, len(lines)
+
+
+def _traced(model: SentenceModel, packed: Packed) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """`run_packed`'s vectors, and what the layers before the last have put out."""
+    layers: list[Tensor] = []
     hooks = [
-        layer.output.dense.register_forward_hook(lambda _, ins, out: seen.append((ins[0], out)))
-        for layer in layers
+        layer.output.register_forward_hook(lambda _, inputs, output: layers.append(output))
+        for layer in model.body.encoder.layer[:-1]
     ]
-    for start in range(0, len(sentences), _BATCH):
-        seen.clear()
-        packed = pack_for(model, sentences[start : start + _BATCH])
-        vectors = normalize(run_packed(model, packed)[1])
-        gradients = torch.autograd.grad(vectors, [o for _, o in seen], torch.randn_like(vectors))
-        yield [(ins.detach(), grad) for (ins, _), grad in zip(seen, gradients, strict=True)]
+    with mixed_precision(model.body.device):
+        tokens, vectors = run_packed(model, packed)
     for hook in hooks:
         hook.remove()
+    return tokens, vectors, layers
 
 
-@torch.no_grad()
-def _narrow_layer(up: nn.Linear, down: nn.Linear, gram: Tensor, metric: Tensor, width: int) -> None:
-    """`gram` [N + 1, N + 1] is of the neurons and the bias; `metric` [d, d] weighs the outputs."""
-    gram = gram.double()
-    gram.diagonal()[:-1] += _DAMPING * gram.diagonal()[:-1].mean()
-    inverse = torch.linalg.inv(gram).float()
-    weight = torch.cat([down.weight, down.bias[:, None]], dim=1)
-    root = torch.linalg.cholesky(metric / metric.trace() + 1e-6 * torch.eye(len(metric)))
-    felt, kept = root.T @ weight, torch.ones(down.in_features, dtype=torch.bool)
-    for _ in range(down.in_features - width):
-        costs = (felt.square().sum(0) / inverse.diagonal())[:-1]
-        neuron = int(costs.masked_fill(~kept, torch.inf).argmin())
-        shares = inverse[neuron] / inverse[neuron, neuron]
-        for matrix in (weight, felt, inverse):
-            matrix.addr_(matrix[:, neuron].clone(), shares, alpha=-1)
-        kept[neuron] = False
-    up.weight, up.bias = nn.Parameter(up.weight[kept]), nn.Parameter(up.bias[kept])
-    down.weight = nn.Parameter(weight[:, :-1][:, kept])
-    down.bias.copy_(weight[:, -1])
-    up.out_features = down.in_features = width
+def _error(values: Tensor, wanted: Tensor) -> Tensor:
+    return (values.float() - wanted).square().sum() / wanted.float().square().sum()

@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from edge_cll.errors import InputError
+from edge_cll.results import Report
 from edge_cll.training.model import SentenceModel
 
 CHECKPOINT = "checkpoint.pt"
@@ -20,7 +21,6 @@ MIN_SENTENCES = 20
 WARM_UP_STEPS = 30
 BATCH_SIZES = {"cpu": 96, "cuda": 2048}
 
-Report = Callable[[str], None]
 # For each step in turn, its loss and how many sentences it has.
 Losses = Iterator[tuple[Tensor, int]]
 

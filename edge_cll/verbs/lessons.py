@@ -11,9 +11,10 @@ from edge_cll.learning.importing import Import, plan_import
 from edge_cll.learning.labelling import merge
 from edge_cll.learning.teaching import check_room, encode_examples, remember, solved
 from edge_cll.replica import Replica
+from edge_cll.results import Report
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Encoded
-from edge_cll.verbs.routing import Report, Wishes, choose_route, takes_scn
+from edge_cll.verbs.routing import Wishes, choose_route, takes_scn
 from edge_cll.verbs.updating import prepare_update
 from edge_cll.wording import counted, listed, quoted
 

@@ -1,7 +1,7 @@
 """Which method a lesson takes, and how deep an SCN update trains on this device."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,8 +18,6 @@ LARGE_BATCH, LARGE_INTENT = 300, 20
 # The free bytes that training in torch needs, in main memory and on a GPU.
 TORCH_MEMORY, GPU_MEMORY = 2 * 2**30, 2**30
 MEMORY_FILE = Path("/proc/meminfo")
-
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,14 @@ from edge_cll.learning.changes import Lesson, Refit
 from edge_cll.learning.labelling import merge
 from edge_cll.learning.teaching import remember, solved, teach
 from edge_cll.network.tuning import Trainable, Tuning
+from edge_cll.results import Report
 from edge_cll.scn import update as scn
 from edge_cll.scn.adapter import Adapter
 from edge_cll.scn.drift import Drift, fit_drift
 from edge_cll.scn.settings import DEFAULT, Settings
 from edge_cll.scn.update import Dropped
 from edge_cll.state import Base, Encoded, Ids, Knowledge
-from edge_cll.verbs.routing import Report, Route
+from edge_cll.verbs.routing import Route
 
 REPORT_SECONDS = 5
 # A GPU that runs out of memory is tried with this part of the batch, in turn.

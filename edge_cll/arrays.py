@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_TINY = 1e-12
 
 
 def half_lengths(vectors: Array) -> Array:
@@ -18,8 +19,12 @@ def half_lengths(vectors: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     """Scale each row to length one."""
-    lengths = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
-    scaled: Array = vectors / np.maximum(lengths, 1e-12)
+    lengths: Array | float
+    if vectors.size == vectors.shape[-1]:  # One row, as in most queries, takes fewer calls.
+        lengths = max(float(np.vdot(vectors, vectors)) ** 0.5, _TINY)
+    else:
+        lengths = np.maximum(np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)), _TINY)
+    scaled: Array = vectors / lengths
     return scaled
 
 

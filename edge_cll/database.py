@@ -57,7 +57,7 @@ class Database:
         It is None when there is nothing to go by, such as when the file has been replaced.
         """
         try:
-            if self._connection and self.path and self.path.stat().st_ino == self._inode:
+            if self._connection and self.path and os.stat(self.path).st_ino == self._inode:
                 return self._inode, self._run("PRAGMA data_version").fetchone()[0]
         except (OSError, sqlite3.Error):
             pass  # The next transaction reports the cause.

@@ -91,7 +91,7 @@ class Encoder:
 
     def pool(self, states: Array) -> Array:
         """The unit vector of a sentence with these token vectors."""
-        return unit(states[0] if self.architecture.pooling == "cls" else states.sum(axis=0))
+        return unit(states[0] if self.architecture.pooling == "cls" else np.add.reduce(states))
 
 
 def unknown_tokens(tokenizer: Tokenizer) -> set[int | None]:
@@ -100,6 +100,9 @@ def unknown_tokens(tokenizer: Tokenizer) -> set[int | None]:
 
 def _batches(sentences: Sequence[Ids]) -> Iterator[list[int]]:
     """Row numbers in batches of one length, so that no work goes into padding."""
+    if len(sentences) == 1:
+        yield [0]
+        return
     by_length = sorted((len(ids), row) for row, ids in enumerate(sentences))
     for length, group in groupby(by_length, key=lambda pair: pair[0]):
         rows = [row for _, row in group]

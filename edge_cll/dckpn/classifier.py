@@ -33,9 +33,9 @@ class Classifier:
         """Unbounded scores [n, C] of `features` [n, d] and their sets of tokens."""
         near = _kernel(features, self.points, self.offsets, float(self.sharpness))
         scores = _product(near, self.coefficients)
-        for row, bag in zip(scores, bags, strict=True):
+        for row, bag in enumerate(bags):
             held = self.token_weights.take(_held(self._token_places, bag), 0)
-            row += np.add.reduce(held) * _bag_scale(bag)
+            scores[row] += np.add.reduce(held) * _bag_scale(bag)
         if self.lifts is not None:
             # A handicap decides between intents. It must not push the winner under the threshold.
             best, lifted = (np.maximum(s.max(axis=1), FAINT) for s in (scores, scores * self.lifts))
@@ -90,14 +90,15 @@ def _kernel(rows: Array, points: Array, offsets: Array, sharpness: float) -> Arr
     """exp(-sharpness * squared distance / 2) [n, A], in place since it may be large."""
     values = _product(rows, points.T)
     values -= offsets
-    values -= half_lengths(rows)[:, None]
+    values -= np.vdot(rows, rows) / 2 if len(rows) == 1 else half_lengths(rows)[:, None]
     values *= sharpness
     return np.exp(values, out=values)
 
 
 def _product(rows: Array, matrix: Array) -> Array:
     """BLAS copies the matrix for two rows or more, which costs more than a few passes over it."""
-    product: Array = (rows[:, None] @ matrix)[:, 0] if len(rows) <= _FEW_ROWS else rows @ matrix
+    few = 1 < len(rows) <= _FEW_ROWS
+    product: Array = (rows[:, None] @ matrix)[:, 0] if few else rows @ matrix
     return product
 
 

@@ -52,6 +52,8 @@ def find_separators(encoder: Encoder) -> dict[int, int]:
 
 def read_query(ids: Ids, states: Array, vector: Array, separators: Mapping[int, int]) -> Query:
     """`states` [tokens, d] are the vectors of `ids`, and `vector` [d] is the sentence's."""
+    if separators.keys().isdisjoint(ids):
+        return Query(vector[None], [token_bag(ids)], [len(ids) - 2], [0], order_mark(ids))
     clauses: list[list[int]] = []
     before: list[int] = []
     conjunctions, parted = 0, True

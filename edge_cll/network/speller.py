@@ -26,6 +26,8 @@ class Speller:
 
     def words(self, ids: Sequence[int]) -> Iterator[slice]:
         """The words of several pieces whose length allows mending."""
+        if not any(map(self._joins.__getitem__, ids)):
+            return
         starts = [at for at, token in enumerate(ids) if not (at and self._joins[token])]
         for start, stop in pairwise([*starts, len(ids)]):
             if stop - start > 1:

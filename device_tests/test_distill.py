@@ -10,6 +10,7 @@ from device_tests.conftest import DEVICES, ROOT
 from device_tests.tiny import VOCABULARY, rows, write_encoder, write_tokenizer
 from edge_cll import InputError, Learner
 from edge_cll.training import distill as training
+from edge_cll.training import pruning
 from edge_cll.training.device import choose_device
 
 SENTENCES = [text for text, _ in rows(range(20), 10)]
@@ -117,6 +118,17 @@ def test_a_pruned_encoder_resumes_mends_and_answers(cli, corpus, tmp_path, devic
     learner = Learner(encoder=output / "int8")
     learner.learn_many(rows(range(3), 5))
     assert learner.predict(rows([1], 1, seed=9)[0][0]).intent == "topic1"
+
+
+def test_pruning_with_opposites_adds_them_to_the_text(cli, corpus, tiny, tmp_path, monkeypatch):
+    texts = []
+    monkeypatch.setattr(pruning, "_losses", lambda *given: texts.append(given[2]))
+    for extra in ([], ["--opposites"]):
+        options = ("--encoder", tiny, "--feed-forward", 4, "--output", tmp_path / str(len(extra)))
+        assert cli("prune", corpus, *options, "--steps", 0, *extra).exit_code == 0
+    plain, mixed = texts
+    assert set(plain) < set(mixed)
+    assert len(mixed) == len(plain) + len(plain) // 10
 
 
 def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tmp_path):

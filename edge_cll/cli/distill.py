@@ -25,6 +25,12 @@ if TYPE_CHECKING:
 DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MINUTES = 30
 
+_opposites_option = click.option(
+    "--opposites",
+    is_flag=True,
+    help="Also train on English opposites, negations and questions, made by rule.",
+)
+
 
 def _run_options(command: Command) -> Command:
     for option in (
@@ -67,11 +73,7 @@ def _run_options(command: Command) -> Command:
     type=Path,
     help="Also train on few-shot episodes of these JSON lines. Repeats.",
 )
-@click.option(
-    "--opposites",
-    is_flag=True,
-    help="Also train on English opposites, negations and questions, made by rule.",
-)
+@_opposites_option
 @click.option(
     "--episode-weight",
     type=click.FloatRange(0, 100),
@@ -168,11 +170,13 @@ def distill(
     metavar="N",
     help="How many feed-forward neurons each layer keeps.",
 )
+@_opposites_option
 def prune(
     files: tuple[Path, ...],
     output: Path,
     encoder: str,
     feed_forward: int,
+    opposites: bool,
     minutes: float | None,
     steps: int | None,
     seed: int,
@@ -190,7 +194,7 @@ def prune(
     sentences = _sentences(files, encoding)
     from edge_cll.training import pruning
 
-    plan = pruning.Plan(encoder, feed_forward, seed)
+    plan = pruning.Plan(encoder, feed_forward, seed, opposites)
     outcome = pruning.prune(sentences, output, plan, _budget(minutes, steps), device, say)
     _show(outcome, output, "original", as_json)
 

@@ -62,6 +62,15 @@ def opposite_episode(material: Material, rng: random.Random) -> Episode:
     return Episode(support, queries)
 
 
+def opposite_sentences(material: Material, count: int, rng: random.Random) -> list[str]:
+    """Episodes' sentences, without their labels."""
+    sentences: list[str] = []
+    while len(sentences) < count:
+        episode = opposite_episode(material, rng)
+        sentences += [row.text for row in (*episode.support, *episode.queries)]
+    return sentences[:count]
+
+
 def _intents(axis: tuple[Side, Side], noun: str, rng: random.Random) -> dict[str, Phrase]:
     """Two or three intents about `noun`, by name."""
     first, second = rng.sample(axis, 2)

@@ -22,6 +22,7 @@ from edge_cll.training.checkpoints import copy_companions, load_model, save_int8
 from edge_cll.training.curriculum import changed_alike, passages
 from edge_cll.training.device import choose_device, mixed_precision
 from edge_cll.training.model import SentenceModel
+from edge_cll.training.opposites import gather_material, opposite_sentences
 from edge_cll.training.packing import Packed, Reader, moved, pack_for, run_packed
 from edge_cll.training.run import (
     BATCH_SIZES,
@@ -36,6 +37,7 @@ from edge_cll.training.run import (
 
 RATE = 5e-4
 TOKEN_WEIGHT, LAYER_WEIGHT = 0.15, 0.7
+OPPOSITES_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Plan:
     encoder: str
     feed_forward: int
     seed: int = 0
+    opposites: bool = False
 
 
 def prune(
@@ -56,6 +59,11 @@ def prune(
     saved = read_checkpoint(output, identity)
     read_encoder(plan.encoder)  # One that cannot run is refused before the training.
 
+    if plan.opposites:
+        rng = random.Random(plan.seed)
+        wanted = int(OPPOSITES_SHARE * len(training))
+        training += opposite_sentences(gather_material(training), wanted, rng)
+        rng.shuffle(training)
     torch.manual_seed(plan.seed)
     original = load_model(plan.encoder)
     student = deepcopy(original)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from copy import deepcopy
 
 import pytest
 import torch
@@ -11,7 +12,9 @@ from device_tests.tiny import VOCABULARY, rows, write_encoder, write_tokenizer
 from edge_cll import InputError, Learner
 from edge_cll.training import distill as training
 from edge_cll.training import pruning
+from edge_cll.training.checkpoints import load_model
 from edge_cll.training.device import choose_device
+from edge_cll.training.spread import match_spread
 
 SENTENCES = [text for text, _ in rows(range(20), 10)]
 
@@ -129,6 +132,24 @@ def test_pruning_with_opposites_adds_them_to_the_text(cli, corpus, tiny, tmp_pat
     plain, mixed = texts
     assert set(plain) < set(mixed)
     assert len(mixed) == len(plain) + len(plain) // 10
+
+
+def test_a_student_that_has_lost_directions_gets_their_spread_back(tiny):
+    torch.manual_seed(0)
+    original, student = load_model(str(tiny)), load_model(str(tiny))
+    original.head = torch.nn.Linear(original.size, 8)
+    student.head = deepcopy(original.head)
+    with torch.no_grad():
+        student.head.weight[:4] *= 0.7
+        student.head.bias[:4] *= 0.7
+
+    def cosines(model):
+        units = torch.nn.functional.normalize(model(model.batch(SENTENCES))[1])
+        return units @ units.T
+
+    before = (cosines(student) - cosines(original)).abs().mean()
+    match_spread(student, original, SENTENCES)
+    assert (cosines(student) - cosines(original)).abs().mean() < before / 4
 
 
 def test_mistakes_are_named_and_overwrite_nothing(cli, corpus, tiny, electra, tmp_path):

@@ -34,6 +34,7 @@ from edge_cll.training.run import (
     run_identity,
     split_text,
 )
+from edge_cll.training.spread import match_spread
 
 RATE = 5e-4
 TOKEN_WEIGHT, LAYER_WEIGHT = 0.15, 0.7
@@ -77,6 +78,7 @@ def prune(
     if saved:
         run.restore(saved, report)
     run.train(_losses(student, original, training, plan.seed, run.steps), budget, output, report)
+    match_spread(student, original, training)
     save_model(student, output)
     copy_companions(plan.encoder, output)
     save_int8(str(output), output / "int8")

@@ -66,7 +66,8 @@ def test_a_released_store_can_be_edited(released, store):
 
 @pytest.mark.parametrize("released", [1, 2], indirect=True)
 def test_an_older_store_tells_of_its_new_scale_and_gains_checksums(released, store):
-    with Learner(store) as learner, pytest.warns(EdgeCllWarning, match="0.2 is now 0.5"):
+    with Learner(store) as learner, pytest.warns(EdgeCllWarning, match="0.2 is now 0.49"):
+        assert learner.evaluate(rows([0], 1)).threshold == pytest.approx(0.49)
         learner.configure(threshold=0.5)
     store.write_bytes(store.read_bytes().replace(b"[MASK]", b"[MUSK]"))
     with pytest.raises(StoreError, match="checksum"):

@@ -98,7 +98,9 @@ def calibrated(knowledge: Knowledge) -> Knowledge:
     """A read-out from before format 3 with today's scale of scores. It chooses as it did."""
     if not knowledge.readout or "calibration" in knowledge.readout:
         return knowledge
-    scale = {"calibration": np.array(DEFAULT.calibration), "threshold": np.array(DEFAULT.threshold)}
+    curve = np.array(DEFAULT.calibration)
+    threshold = np.array(np.interp(knowledge.readout["threshold"], curve[0], curve[1]))
+    scale = {"calibration": curve, "threshold": threshold}
     return replace(knowledge, readout={**knowledge.readout, **scale})
 
 

@@ -49,7 +49,7 @@ class Settings:
     # From a raw score to the share of best intents that are right with it, as straight lines.
     calibration: tuple[tuple[float, ...], ...] = (
         (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1),
-        (0, 0.2, 0.5, 0.74, 0.87, 0.935, 0.985, 1),
+        (0, 0.2, 0.49, 0.74, 0.87, 0.935, 0.985, 1),
     )
     threshold: float = 0.5
 

@@ -1,12 +1,19 @@
 """Processes and threads that share a store."""
 
+import os
+import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
 
 from device_tests.tiny import rows, sentences
-from edge_cll import Learner
+from edge_cll import Learner, database
 
 TEACHER = """
 import sys
@@ -72,6 +79,26 @@ def test_an_open_learner_picks_up_what_another_process_taught(learner, store, ti
     assert learner.predict(sentences(0, 1)[0]).intent is None
     assert teachers(store, tiny, 1, 2)[0].wait() == 0
     assert learner.predict(sentences(0, 1)[0]).intent == "topic0"
+
+
+@pytest.mark.parametrize("kind", ["usual", "coarse times", "write-ahead log"])
+def test_a_change_after_a_quiet_spell_is_picked_up(learner, store, monkeypatch, kind):
+    learner.learn_many(rows([0], 3))
+    if kind == "coarse times":
+        tick = time.time_ns() // 10**9 * 10**9
+        file = {"st_ino": store.stat().st_ino, "st_size": 1}
+        same = SimpleNamespace(**file, st_mtime_ns=tick, st_ctime_ns=tick)
+        monkeypatch.setattr(database, "os", SimpleNamespace(name=os.name, stat=lambda _: same))
+        monkeypatch.setattr(database, "time", SimpleNamespace(time_ns=lambda: tick + 2 * 10**9))
+    elif kind == "write-ahead log":
+        with closing(sqlite3.connect(store)) as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+    with Learner(store) as reader:
+        for topic in (1, 2):
+            time.sleep(0.15)
+            assert len(reader.intents()) == len(reader.intents()) == topic
+            learner.learn_many(rows([topic], 3))
+        assert len(reader.intents()) == 3
 
 
 def test_no_thread_misses_what_another_learner_has_saved(learner, store):

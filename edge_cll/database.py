@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -28,8 +29,10 @@ class Database:
         self.path = path
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._settled: tuple[tuple[int, ...], tuple[int, int]] | None = None
 
     def close(self) -> None:
+        self._settled = None
         if self._connection:
             self._connection.close()
             self._connection = None
@@ -57,8 +60,19 @@ class Database:
         It is None when there is nothing to go by, such as when the file has been replaced.
         """
         try:
-            if self._connection and self.path and os.stat(self.path).st_ino == self._inode:
-                return self._inode, self._run("PRAGMA data_version").fetchone()[0]
+            now = time.time_ns()
+            if self._connection and self.path:
+                file = os.stat(self.path)
+                state = (file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns)
+                if self._settled and self._settled[0] == state:
+                    return self._settled[1]
+                if file.st_ino == self._inode:
+                    stamp = file.st_ino, self._run("PRAGMA data_version").fetchone()[0]
+                    # With a write-ahead log, which a user may turn on, a write spares the file.
+                    [(journal,)] = self._run("PRAGMA journal_mode")
+                    settled = journal != "wal" and _shows_next_write(file, now)
+                    self._settled = (state, stamp) if settled else None
+                    return stamp
         except (OSError, sqlite3.Error):
             pass  # The next transaction reports the cause.
         return None
@@ -136,3 +150,13 @@ class Database:
 def _no_stored_sql(action: int, *where: str | None) -> int:
     """A stranger's file must not run the SQL of its own views and triggers."""
     return sqlite3.SQLITE_DENY if where[-1] else sqlite3.SQLITE_OK
+
+
+def _shows_next_write(file: os.stat_result, now: int) -> bool:
+    """Whether any write from `now` on must change the file's time, which spares asking SQLite.
+
+    One in the same tick as the last would not. A round time hints at a file system whose ticks are
+    as long as FAT's two seconds. Windows may hold the time back while a writer has the file open.
+    """
+    tick = 3e9 if file.st_mtime_ns % 10_000_000 == 0 else 1e8
+    return os.name == "posix" and now - file.st_mtime_ns > tick

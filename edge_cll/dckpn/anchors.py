@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 
 import numpy as np
 
@@ -103,7 +104,7 @@ def order_mark(ids: Ids) -> int:
 
     "From savings to checking" and its reverse are as close as one sentence on two CPUs can be.
     """
-    return sum(position * token for position, token in enumerate(ids, 1)) % ORDER_MARKS
+    return sum(map(mul, ids, range(1, len(ids) + 1))) % ORDER_MARKS
 
 
 def _taught_anchors(knowledge: Knowledge, settings: Settings, encode: Encode) -> list[_Anchor]:

@@ -59,23 +59,23 @@ class Database:
 
         It is None when there is nothing to go by, such as when the file has been replaced.
         """
+        if not (self._connection and self.path):
+            return None
         try:
-            now = time.time_ns()
-            if self._connection and self.path:
-                file = os.stat(self.path)
-                state = (file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns)
-                if self._settled and self._settled[0] == state:
-                    return self._settled[1]
-                if file.st_ino == self._inode:
-                    stamp = file.st_ino, self._run("PRAGMA data_version").fetchone()[0]
-                    # With a write-ahead log, which a user may turn on, a write spares the file.
-                    [(journal,)] = self._run("PRAGMA journal_mode")
-                    settled = journal != "wal" and _shows_next_write(file, now)
-                    self._settled = (state, stamp) if settled else None
-                    return stamp
+            now, file = time.time_ns(), os.stat(self.path)
+            if file.st_ino != self._inode:
+                return None
+            state = (file.st_size, file.st_mtime_ns, file.st_ctime_ns)
+            if self._settled and self._settled[0] == state:
+                return self._settled[1]
+            stamp = file.st_ino, self._run("PRAGMA data_version").fetchone()[0]
+            [(journal,)] = self._run("PRAGMA journal_mode")
         except (OSError, sqlite3.Error):
-            pass  # The next transaction reports the cause.
-        return None
+            return None  # The next transaction reports the cause.
+        # With a write-ahead log, which a user may turn on, a write spares the file.
+        settled = journal != "wal" and _shows_next_write(file, now)
+        self._settled = (state, stamp) if settled else None
+        return stamp
 
     def size(self) -> int:
         with self._errors():

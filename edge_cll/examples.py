@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -28,13 +28,36 @@ class Origin(NamedTuple):
         return f"{self.file}, line {self.line}"
 
 
+class Span(NamedTuple):
+    """The words `text[start:end]` of an example, marked as the slot `name`."""
+
+    name: str
+    start: int
+    end: int
+    value: str | None = None  # The listed value that the words stand for, if the markup gives one
+
+
 @dataclass(frozen=True)
 class Example:
-    """A sentence and its intents, which are empty for "no intent"."""
+    """A sentence and its intents, which are empty for "no intent". `text` has no markup."""
 
     text: str
     intents: tuple[str, ...]
     correction: bool = False
+    origin: Origin | None = field(default=None, compare=False)
+    slots: tuple[Span, ...] = ()  # In the order spoken. They do not overlap.
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a file adds to a slot's list: values with their synonyms, and regular expressions.
+
+    Rasa's synonyms name no `slot`. They go to each slot that has one of their spellings.
+    """
+
+    slot: str | None
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    patterns: tuple[str, ...] = ()
     origin: Origin | None = field(default=None, compare=False)
 
 

@@ -24,6 +24,31 @@ class Neighbour(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Slot:
+    """The words `text`, from `start` to `end` of the utterance, that fill the slot `name`.
+
+    `value` is what they stand for. It is None if they are no value of the slot's type.
+    """
+
+    name: str
+    text: str
+    value: str | int | float | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Command:
+    """One thing to do, which `text[start:end]` asks for. `slots` are in the order spoken."""
+
+    intent: str
+    score: float
+    start: int
+    end: int
+    slots: list[Slot] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Withheld:
     """An intent that `text[start:end]` names without asking for it.
 
@@ -40,7 +65,7 @@ class Withheld:
 class Prediction:
     """An answer. `truncated` says that the text was cut at the encoder's length.
 
-    `ranking` starts with the chosen `intents`. `withheld` is in the order spoken.
+    `ranking` starts with the chosen `intents`. `commands` and `withheld` are in the order spoken.
     """
 
     text: str
@@ -48,6 +73,7 @@ class Prediction:
     ranking: list[Ranked] = field(repr=False)
     truncated: bool = False
     withheld: list[Withheld] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
 
     @property
     def intent(self) -> str | None:
@@ -118,6 +144,21 @@ class Exported:
     intents: int
     size: int
     checked: int
+
+
+@dataclass(frozen=True)
+class SlotInfo:
+    """A slot, and the `intents` whose stored examples mark it.
+
+    `values` maps each listed value to its synonyms.
+    """
+
+    name: str
+    type: str
+    closed: bool
+    values: dict[str, list[str]] = field(repr=False)
+    patterns: list[str]
+    intents: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,22 @@
-"""What users teach, and the checks on their sentences and intent names."""
+"""What users teach, and the checks on their sentences, slots and names."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
+from numbers import Integral
 from typing import Any, NamedTuple
 
-from edge_cll.errors import InputError
+from edge_cll import markup
+from edge_cll.errors import InputError, warn
 from edge_cll.wording import NO_INTENT, quoted
 
 MAX_CHARACTERS = 10_000
 MAX_NAME_CHARACTERS = 200
 MAX_INTENTS_AN_EXAMPLE = 16
+MAX_VALUES = 100_000  # In one slot's list
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -62,11 +66,24 @@ class Listing:
 
 
 def make_example(
-    text: str, intents: Intents, correction: bool = False, origin: Origin | None = None
+    text: str,
+    intents: Intents,
+    correction: bool = False,
+    origin: Origin | None = None,
+    slots: Iterable[Sequence[Any]] | None = None,
 ) -> Example:
-    """Check and tidy a user's example."""
+    """Check and tidy a user's example.
+
+    Its slots are read from its markup. If `slots` gives spans, even none, the text is literal.
+    """
     with located(origin):
-        if not check_text(text).strip():
+        check_text(text)
+        if slots is None:
+            parsed = markup.parse(text)
+            text, slots = check_text(parsed.text), parsed.spans
+            if parsed.has_roles and origin is None:  # A file gets one warning for all its rows.
+                warn(markup.ROLES_DROPPED)
+        if not text.strip():
             raise InputError("an example is empty; give a sentence for each example")
         names = intent_names(intents)
         if len(names) > MAX_INTENTS_AN_EXAMPLE:
@@ -74,7 +91,39 @@ def make_example(
                 f"{quoted(text)} has {len(names)} intents, past the limit of "
                 f"{MAX_INTENTS_AN_EXAMPLE}; split it into shorter examples"
             )
-        return Example(text.strip(), names, correction, origin)
+        spans = _check_spans(text, slots) if names else ()
+        return Example(text.strip(), names, correction, origin, spans)
+
+
+def _check_spans(text: str, slots: Iterable[Sequence[Any]]) -> tuple[Span, ...]:
+    """Return spans in the order spoken, with their offsets in the stripped text."""
+    spans = sorted((_check_span(text, span) for span in slots), key=lambda span: span.start)
+    if any(first.end > second.start for first, second in pairwise(spans)):
+        raise InputError(f"{quoted(text)} has slots that overlap; give each word one slot at most")
+    shift = len(text) - len(text.lstrip())
+    return tuple(span._replace(start=span.start - shift, end=span.end - shift) for span in spans)
+
+
+def _check_span(text: str, span: Sequence[Any]) -> Span:
+    """Return a span without spaces at its ends, and without a value that only repeats its words."""
+    if not isinstance(span, tuple | list) or len(span) not in (3, 4):
+        raise InputError(f"a slot must be (name, start, end), not {repr(span)[:60]}")
+    name, start, end, value = Span(*span)
+    name = check_slot_name(name)
+    if not all(isinstance(at, Integral) and not isinstance(at, bool) for at in (start, end)):
+        raise InputError(f"{quoted(text)} has a slot whose start or end is not a whole number")
+    if start < 0 or end > len(text):
+        raise InputError(
+            f"{quoted(text)} has a slot outside the text; count characters from 0, not bytes"
+        )
+    words = text[start : max(start, end)]
+    if not words.strip():
+        raise InputError(f"{quoted(text)} has a slot without words; check its start and its end")
+    if not isinstance(value, str | None):
+        raise InputError(f"a slot's value must be a string, not {type(value).__name__}")
+    start = int(start) + len(words) - len(words.lstrip())
+    words, value = words.strip(), check_text(value or "").strip()
+    return Span(name, start, start + len(words), None if value in ("", words) else value)
 
 
 def check_text(text: str) -> str:
@@ -114,14 +163,24 @@ def located(origin: Origin | None) -> Iterator[None]:
 
 
 def check_name(name: str) -> str:
+    """Return an intent's name, tidied."""
+    return _check_name(name, "an intent", "lights_on")
+
+
+def check_slot_name(name: str) -> str:
+    """Return a slot's name, tidied. It may be any one line, as Rasa's entities may."""
+    return _check_name(name, "a slot", "room")
+
+
+def _check_name(name: str, owner: str, sample: str) -> str:
     if not isinstance(name, str):
-        raise InputError(f"an intent's name must be a string, not {type(name).__name__}")
+        raise InputError(f"{owner}'s name must be a string, not {type(name).__name__}")
     name = name.strip()
     if not name:
-        raise InputError("an intent's name is empty; give a name such as lights_on")
+        raise InputError(f"{owner}'s name is empty; give a name such as {sample}")
     if len(name) > MAX_NAME_CHARACTERS or _CONTROL.search(name):
         raise InputError(
-            f"{quoted(name)} cannot name an intent; use one line of at most "
+            f"{quoted(name)} cannot name {owner}; use one line of at most "
             f"{MAX_NAME_CHARACTERS} characters, without tabs or control characters"
         )
     return unicodedata.normalize("NFC", check_text(name))

@@ -54,7 +54,7 @@ RASA = """version: "3.1"
 nlu:
 - intent: greet
   examples: |
-    - hi, [you](person)
+    - hi, you
 - intent: 007
   examples: |
     # a comment
@@ -146,7 +146,7 @@ def test_a_rasa_folder_loses_its_markup_and_counts_what_is_skipped(file, tmp_pat
         """nlu:
 - intent: yes
   examples: |
-    - to [New York]{"entity": "city", "role": "to"} by [bus](mode:coach) [sic]
+    - to [New York]{"entity": "city"} by [bus](mode:coach) [sic]
     - [one][{"entity": "a"}, {"entity": "b"}] please
 - intent: null
   metadata: &shared {sentiment: flat}

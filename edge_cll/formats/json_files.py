@@ -9,16 +9,22 @@ from typing import Any
 
 from edge_cll.errors import InputError
 from edge_cll.examples import Example, Origin, make_example, one_or_many
+from edge_cll.formats.json_slots import NAME_KEYS, with_slots
 from edge_cll.formats.lines import check_line_count, numbered_lines, read_text
 from edge_cll.formats.options import INTENT_NAMES, TEXT_NAMES, FileOptions, choose_name, normalize
-from edge_cll.formats.rows import BadRow, Ignored, Item, Row, check_row_count
+from edge_cll.formats.rows import BadRow, Item, Notice, RasaList, Row, check_row_count
 from edge_cll.wording import quoted
 
 RASA_KEY = "rasa_nlu_data"
 _ADVICE = 'write each example as {"text": "...", "intent": "..."}'
 # Keys that the exports of other tools put around their list of rows.
 _WRAPPERS = ("examples", "data", "rows", "utterances")
-_RASA_KINDS = {"entity_synonyms": "synonym", "regex_features": "regex", "lookup_tables": "lookup"}
+# Each of Rasa's lists: its kind, and the keys of its name and its texts
+_RASA_LISTS = {
+    "entity_synonyms": ("synonym", "value", "synonyms"),
+    "regex_features": ("regex", "name", "pattern"),
+    "lookup_tables": ("lookup", "name", "elements"),
+}
 # What people call a list of all sentences, and a list of all their labels.
 _TEXT_LISTS = {*TEXT_NAMES, *_WRAPPERS, "texts", "sentences", "queries", "phrases", "inputs", "x"}
 _LABEL_LISTS = {*INTENT_NAMES, "categories", "class", "classes", "target", "targets", "tags", "y"}
@@ -74,7 +80,8 @@ def read_with_domains(path: Path, encoding: str = "utf-8") -> Iterator[tuple[Exa
             raise InputError(f"{origin}: {row.problem}")
         value = _DECODER.decode(line)
         domain = value.fields().get("domain") if isinstance(value, _Object) else None
-        yield make_example(row.text, row.labels, row.correction, origin), str(domain or path)
+        example = make_example(row.text, row.labels, row.correction, origin, row.slots)
+        yield example, str(domain or path)
 
 
 def _read_line(origin: Origin, line: str, options: FileOptions) -> Row | BadRow:
@@ -159,8 +166,9 @@ class _Document:
         for name, position, values in self._entries(start):
             if name == "common_examples" and isinstance(values, list):
                 yield from self._read_list(position, values)
-            elif name in _RASA_KINDS and isinstance(values, list):
-                yield from (Ignored(self.origin(position), _RASA_KINDS[name]) for _ in values)
+            elif name in _RASA_LISTS and isinstance(values, list):
+                for at, value in self._members(position):
+                    yield _read_rasa_list(self.origin(at), value, *_RASA_LISTS[name])
 
     def _read_by_intent(self, entries: list[tuple[str, int, Any]]) -> Iterator[Item]:
         for name, start, sentences in entries:
@@ -186,6 +194,24 @@ class _Document:
         members = list(self._members(start))
         pairs = zip(members[::2], members[1::2], strict=True)
         return [(name, position, value) for (_, name), (position, value) in pairs]
+
+
+def _read_rasa_list(origin: Origin, value: Any, kind: str, name_key: str, texts_key: str) -> Item:
+    """Return a synonym, a lookup or a regex. A slip in it does not stop the import."""
+    fields = value.fields() if isinstance(value, _Object) else {}
+    name, texts = fields.get(name_key), fields.get(texts_key)
+    if kind == "lookup" and isinstance(texts, str):
+        return Notice(
+            origin,
+            f"skipped a lookup that names the file {quoted(texts)}; "
+            "add it with `edge-cll slot NAME --from FILE`",
+        )
+    texts = one_or_many(texts)
+    if not all(type(text) in (str, int, float) for text in [name, *texts]):
+        return Notice(
+            origin, f'skipped a {kind}: it needs text under "{name_key}" and "{texts_key}"'
+        )
+    return RasaList(origin, kind, str(name), [(origin, str(text)) for text in texts])
 
 
 def _is_by_columns(fields: dict[str, Any], options: FileOptions) -> bool:
@@ -284,9 +310,18 @@ def _read_row(origin: Origin, value: Any, options: FileOptions) -> Row | BadRow:
         labels = _labels(fields, options)
         if not isinstance(fields.get("correction"), bool | None):
             raise InputError('"correction" must be true or false, without quotes')
+        row = Row(origin, fields[text_key], labels, bool(fields.get("correction")))
+        spans = {key: _as_dicts(fields[key]) for key in NAME_KEYS if key in fields}
+        return with_slots(row, spans)
     except InputError as error:
         return BadRow(origin, str(error))
-    return Row(origin, fields[text_key], labels, bool(fields.get("correction")))
+
+
+def _as_dicts(values: Any) -> Any:
+    """Return a list with its objects as dictionaries, and any other value as it is."""
+    if not isinstance(values, list):
+        return values
+    return [value.fields() if isinstance(value, _Object) else value for value in values]
 
 
 def _labels(fields: dict[str, Any], options: FileOptions) -> tuple[str, ...]:

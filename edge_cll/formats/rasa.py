@@ -8,40 +8,30 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from edge_cll.errors import InputError
-from edge_cll.examples import MAX_CHARACTERS, Origin
+from edge_cll.examples import Origin
 from edge_cll.formats.options import normalize
-from edge_cll.formats.rows import BadRow, Ignored, Item, Row, check_row_count
+from edge_cll.formats.rasa_markup import read_sentence
+from edge_cll.formats.rows import MAX_ROWS, BadRow, Ignored, Item, Notice, RasaList, check_row_count
 from edge_cll.wording import quoted
 
 MAX_DEPTH = 50
 # Aliases may make a document this many times as long as its file.
 MAX_EXPANSION = 10
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_OTHER_KINDS = ("synonym", "regex", "lookup")
+_LIST_KINDS = ("synonym", "regex", "lookup")
 _ENDPOINT_KEYS = ("url", "token", "token_name", "type", "params", "headers", "basic_auth", "cafile")
 _LIST_EXPECTED = "a list is expected here; start each entry with a dash"
-_EXAMPLE_LINE = re.compile(r"(?m)^ *-(?! *intent:)")
-# [Paris](city), [Paris]{"entity": "city"} and [Paris][{"entity": "city"}, ...]
-_ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()\[\]]+\)|\{[^{}]+\}|\[\s*\{[^\[\]]+\])")
-# What is left of markup that has a slip in it. Any other bracket, as in "[sic]", is plain text.
-_BROKEN_ENTITY = re.compile(
-    r"""
-      \] (\( | \{ | \[\s*\{)                          # [Paris](city   Paris](city)   [Paris]()
-    | \] \s+ \( [\w.-]+ (:[^()]*)? \)                 # [Paris] (city)
-    | ^ [^(]* \] [\w.-]+ \)                           # [Paris]city)
-    | \[ [^\[\]()]+ \)? \( [\w.:-]+ \) (?![^\[]*\])   # [Paris(city)
-    | \w \) \[ [^\W\d][\w.-]* \]                      # (Paris)[city]
-    | ["']entity["'] \s* :                            # [Paris] {"entity": "city"}
-    """,
-    re.VERBOSE,
-)
+_DASH_LINE = re.compile(r"(?m)^ *-(?: *(intent|synonym|regex|lookup):)?")
 # Inside quotes, YAML joins two lines unless a blank one or an escape stands between them.
 _JOINED_LINES = re.compile(r"[^\s\\](?<!\\n) *\n *- ")
+
+# A text under `examples`, after its origin
+_Line = tuple[Origin, str] | BadRow
 
 
 def read_rasa(path: Path, text: str) -> Iterator[Item]:
     """Yield the examples under `nlu`, and what else stands there. Other sections are left out."""
-    check_row_count(path, sum(1 for _ in _EXAMPLE_LINE.finditer(text)))
+    _check_line_counts(path, text)
     try:
         _check_size(path, text)
         documents = list(yaml.compose_all(text, _LOADER))
@@ -58,6 +48,20 @@ def read_rasa(path: Path, text: str) -> Iterator[Item]:
         if isinstance(document, MappingNode):
             for name, section in document.value:
                 yield from reader.read_section(normalize(name.value), section)
+
+
+def _check_line_counts(path: Path, text: str) -> None:
+    """Refuse too many examples, or too many lines of lists, before anything is parsed."""
+    examples, listed, kind = 0, 0, "intent"
+    for dash in _DASH_LINE.finditer(text):
+        kind = dash[1] or kind
+        if kind != "intent":
+            listed += 1
+        elif not dash[1]:
+            examples += 1
+    check_row_count(path, examples)
+    if listed > MAX_ROWS:
+        raise InputError(f"{path} is past the limit of {MAX_ROWS:,} listed values; split it")
 
 
 def _check_size(path: Path, text: str) -> None:
@@ -119,23 +123,44 @@ class _Reader:
     def _read_entry(self, entry: Node) -> list[Item]:
         fields = _fields(entry)
         if "intent" not in fields:
-            for kind in _OTHER_KINDS:
+            for kind in _LIST_KINDS:
                 if kind in fields:
-                    return [Ignored(self._origin(entry), kind)]
+                    return self._read_list(entry, kind, fields)
             raise _BadNode(entry, "the entry names no intent; start it with `- intent: NAME`")
-        name, examples = _string(fields["intent"]), fields.get("examples")
+        name = _string(fields["intent"])
+        items: list[Item] = [
+            line if isinstance(line, BadRow) else read_sentence(*line, name)
+            for line in self._read_examples(entry, name, fields.get("examples"))
+        ]
+        return items or [Ignored(self._origin(entry), "intent without examples")]
+
+    def _read_list(self, entry: Node, kind: str, fields: dict[str, Node]) -> list[Item]:
+        """Return a synonym, a lookup or a regex. A slip in it does not stop the import."""
+        try:
+            name = _string(fields[kind])
+            lines = self._read_examples(entry, name, fields.get("examples"))
+        except _BadNode as error:
+            return [Notice(self._origin(error.node), f"skipped a {kind}: {error.problem}")]
+        entries = [line for line in lines if not isinstance(line, BadRow)]
+        notices = [
+            Notice(line.origin, f"skipped a line of a {kind}; write `- ` and its text")
+            for line in lines
+            if isinstance(line, BadRow)
+        ]
+        return [RasaList(self._origin(entry), kind, name, entries), *notices]
+
+    def _read_examples(self, entry: Node, name: str, examples: Node | None) -> list[_Line]:
+        """Return the texts under an entry's `examples`."""
         if examples is None:
             raise _BadNode(entry, f"{quoted(name)} has no `examples:`; check the indentation")
         if isinstance(examples, ScalarNode):
-            items = list(self._read_block(examples, name))
-        elif isinstance(examples, SequenceNode):
-            items = [self._read_listed(example, name) for example in examples.value]
-        else:
-            raise _BadNode(examples, _LIST_EXPECTED)
-        return items or [Ignored(self._origin(entry), "intent without examples")]
+            return list(self._read_block(examples))
+        if isinstance(examples, SequenceNode):
+            return [self._read_listed(example) for example in examples.value]
+        raise _BadNode(examples, _LIST_EXPECTED)
 
-    def _read_block(self, block: ScalarNode, intent: str) -> Iterator[Item]:
-        """Yield the sentences of one string, which has a dash and a sentence on each line."""
+    def _read_block(self, block: ScalarNode) -> Iterator[_Line]:
+        """Yield the texts of one string, which has a dash and a text on each line."""
         if block.value.strip() and not self._keeps_lines(block):
             raise _BadNode(block, "write `examples: |`, and below it `- ` and a sentence a line")
         first = self._origin(block)
@@ -144,7 +169,7 @@ class _Reader:
             origin = Origin(self._file, first.line + number) if block.style == "|" else first
             line = line.strip()
             if line.startswith("-"):
-                yield _without_markup(origin, line[1:].strip(), intent)
+                yield origin, line[1:].strip()
             elif line and not line.startswith("#"):
                 yield BadRow(origin, f"{quoted(line)} does not start with a dash; add `- `")
 
@@ -155,31 +180,18 @@ class _Reader:
         source = "\n".join(self._lines[block.start_mark.line : block.end_mark.line + 1])
         return not (_JOINED_LINES.search(source) and " - " in block.value.strip())
 
-    def _read_listed(self, example: Node, intent: str) -> Item:
+    def _read_listed(self, example: Node) -> _Line:
         """Return a sentence from a list, where it may stand under `text:` beside its metadata."""
         try:
             text = _fields(example).get("text") if isinstance(example, MappingNode) else example
             if text is None:
                 raise _BadNode(example, "the example has no `text:`; write `examples: |`")
-            return _without_markup(self._origin(text), _string(text), intent)
+            return self._origin(text), _string(text)
         except _BadNode as error:
             return BadRow(self._origin(error.node), error.problem)
 
     def _origin(self, node: Node) -> Origin:
         return Origin(self._file, node.start_mark.line + 1)
-
-
-def _without_markup(origin: Origin, sentence: str, intent: str) -> Row | BadRow:
-    """Return the sentence with the words of its entities, and without their names."""
-    if len(sentence) > MAX_CHARACTERS:  # Searching it would be slow, and it is refused later.
-        return Row(origin, sentence, (intent,))
-    plain = _ENTITY.sub(r"\1", sentence)
-    # An entity inside a bracket that never closes has lost a part of its neighbour's markup.
-    unbalanced = plain != sentence and plain.count("[") != plain.count("]")
-    if unbalanced or _BROKEN_ENTITY.search(plain):
-        advice = 'write [words](name) or [words]{"entity": "name"}'
-        return BadRow(origin, f"{quoted(sentence)} has broken entity markup; {advice}")
-    return Row(origin, plain, (intent,))
 
 
 def _is_endpoint(section: Node) -> bool:

@@ -2,19 +2,31 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from edge_cll import markup
 from edge_cll.errors import InputError, warn
-from edge_cll.examples import Example, Intents, intent_names, make_example, one_or_many
+from edge_cll.examples import (
+    Example,
+    Intents,
+    Listing,
+    Origin,
+    intent_names,
+    make_example,
+    one_or_many,
+)
 from edge_cll.formats import csv_files, json_files, lines
 from edge_cll.formats.csv_header import has_labelled_header
+from edge_cll.formats.listings import Listings
 from edge_cll.formats.options import FileOptions, normalize
 from edge_cll.formats.rows import (
     BadRow,
     Ignored,
     Item,
+    Notice,
+    RasaList,
     Row,
     check_row_count,
     describe_bad_rows,
@@ -30,58 +42,96 @@ _JSON = (".json", ".jsonl")
 _HEAD = 4096
 
 
+def read_rows(
+    paths: PathLike | Iterable[PathLike],
+    intents: Intents = None,
+    options: FileOptions | None = None,
+) -> list[Example | Listing]:
+    """Return the examples in labelled files and Rasa folders, and the lists of their slots.
+
+    With `intents` (empty for "no intent"), the files hold plain sentences of those. One error
+    names the bad rows of all the files, unless the options say to skip them.
+    """
+    return _read(paths, intents, options or FileOptions(), Listings())
+
+
 def read_examples(
     paths: PathLike | Iterable[PathLike],
     intents: Intents = None,
     options: FileOptions | None = None,
 ) -> list[Example]:
-    """Return the examples in labelled files and Rasa folders.
+    """Return the examples that `read_rows` does. Lists are skipped, and a warning counts them."""
+    rows = _read(paths, intents, options or FileOptions(), None)
+    return [row for row in rows if isinstance(row, Example)]
 
-    With `intents` (empty for "no intent"), the files hold plain sentences of those. One error
-    names the bad rows of all the files, unless the options say to skip them.
-    """
-    options = options or FileOptions()
+
+def _read(
+    paths: PathLike | Iterable[PathLike],
+    intents: Intents,
+    options: FileOptions,
+    listings: Listings | None,
+) -> list[Example | Listing]:
     given = None if intents is None else intent_names(intents)
-    labels = _Labels(options)
-    examples: list[Example] = []
+    labels = _Labels(options, given)
+    rows: list[Example | Listing] = []
     bad_rows: list[BadRow] = []
     for path in map(as_path, one_or_many(paths)):
         items = _read_labelled(path, options) if given is None else _read_sentences(path, options)
-        ignored: list[Ignored] = []
-        before = len(examples) + len(bad_rows)
-        for item in items:
-            if isinstance(item, Ignored):
-                ignored.append(item)
-            elif isinstance(item, BadRow):
-                bad_rows.append(item)
-            else:
-                try:
-                    names = labels.intents_of(item) if given is None else given
-                    examples.append(make_example(item.text, names, item.correction, item.origin))
-                except InputError as error:
-                    problem = str(error).removeprefix(f"{item.origin}: ")
-                    bad_rows.append(BadRow(item.origin, problem))
-        if len(examples) + len(bad_rows) == before:
+        checked = list(_check_items(items, labels, listings))
+        _warn_of_notices([item for item in checked if isinstance(item, Notice)])
+        if all(isinstance(item, Ignored | Notice) for item in checked):
             is_rasa = os.path.isdir(path) or _suffix(path) in _YAML
             advice = "Rasa keeps them under `nlu:` in a .yml file" if is_rasa else "add one a line"
             raise InputError(f"{path} holds no examples; {advice}")
-        _warn_of_ignored(path, ignored)
-    _report_bad_rows(bad_rows, can_skip=bool(examples), skip=options.skip_bad_rows)
+        _warn_of_ignored(path, [item for item in checked if isinstance(item, Ignored)])
+        rows += [item for item in checked if isinstance(item, Example | Listing)]
+        bad_rows += [item for item in checked if isinstance(item, BadRow)]
+    _report_bad_rows(bad_rows, can_skip=bool(rows), skip=options.skip_bad_rows)
     for label in labels.unmatched():
         warn(f"--none-label {quoted(label)} matches no row; check how the files spell it")
-    return examples
+    return rows
+
+
+def _check_items(
+    items: Iterable[Item], labels: "_Labels", listings: Listings | None
+) -> Iterator[Example | Listing | BadRow | Ignored | Notice]:
+    """Yield what the readers' rows and lists turn out to be, and their other items as they are."""
+    for item in items:
+        if isinstance(item, Row):
+            yield from _check_row(item, labels.intents_of(item))
+        elif not isinstance(item, RasaList):
+            yield item
+        elif listings is None:
+            yield Ignored(item.origin, item.kind)
+        else:
+            yield from listings.convert(item)
+
+
+def _check_row(row: Row, intents: tuple[str, ...]) -> Iterator[Example | BadRow | Notice]:
+    try:
+        yield make_example(row.text, intents, row.correction, row.origin, row.slots)
+    except InputError as error:
+        yield BadRow(row.origin, str(error).removeprefix(f"{row.origin}: "))
+        return
+    if row.notice:
+        yield Notice(row.origin, row.notice)
+    if row.slots is None and "{" in row.text and markup.parse(row.text).has_roles:
+        yield Notice(row.origin, markup.ROLES_DROPPED)
 
 
 class _Labels:
     """Turns rows' labels into intents, and remembers which labels of no intent it has met."""
 
-    def __init__(self, options: FileOptions) -> None:
+    def __init__(self, options: FileOptions, given: tuple[str, ...] | None) -> None:
+        self._given = given  # The intents of every row, where the files have plain sentences
         self._separator = options.separator
         self._none_labels = {normalize(label): label for label in options.none_labels}
         self._matched: set[str] = set()
         self._known: dict[tuple[str, ...], tuple[str, ...]] = {}
 
     def intents_of(self, row: Row) -> tuple[str, ...]:
+        if self._given is not None:
+            return self._given
         if row.labels not in self._known:
             names = list(row.labels)
             if self._separator:
@@ -182,6 +232,14 @@ def _detect_format(path: Path, text: str) -> str | None:
 
 def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _warn_of_notices(notices: list[Notice]) -> None:
+    origins: dict[str, list[Origin]] = defaultdict(list)
+    for notice in notices:
+        origins[notice.message].append(notice.origin)
+    for message, places in origins.items():
+        warn(f"{listed(map(str, places), 1)}: {message}")
 
 
 def _warn_of_ignored(path: Path, ignored: list[Ignored]) -> None:

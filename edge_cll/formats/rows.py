@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edge_cll.errors import InputError
 from edge_cll.examples import Origin
@@ -24,6 +24,17 @@ class Row(NamedTuple):
     text: str
     labels: tuple[str, ...]
     correction: bool = False
+    slots: Sequence[Sequence[Any]] | None = None  # With None, the text may have markup.
+    notice: str | None = None  # What was left out of the row, for a warning
+
+
+class RasaList(NamedTuple):
+    """A synonym, a lookup or a regex as its file gives it: a name, and the texts under it."""
+
+    origin: Origin
+    kind: str
+    name: str
+    entries: list[tuple[Origin, str]]
 
 
 class BadRow(NamedTuple):
@@ -34,13 +45,20 @@ class BadRow(NamedTuple):
 
 
 class Ignored(NamedTuple):
-    """Something that is in order but teaches no intent, such as a comment or a synonym."""
+    """Something that is in order but teaches no intent, such as a comment or a response."""
 
     origin: Origin
     kind: str
 
 
-Item = Row | BadRow | Ignored
+class Notice(NamedTuple):
+    """A warning about something that was left out. Those with one message are given together."""
+
+    origin: Origin
+    message: str
+
+
+Item = Row | RasaList | BadRow | Ignored | Notice
 
 
 def check_row_count(path: Path, count: int) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edge_cll.errors import InputError
-from edge_cll.examples import Example
+from edge_cll.examples import MAX_CHARACTERS, Example
+from edge_cll.markup import marked_up
 from edge_cll.paths import write_file
 from edge_cll.wording import NO_INTENT
 
@@ -43,7 +44,12 @@ def unescape_cell(cell: str) -> str:
 
 
 def _json_line(example: Example) -> str:
-    row: dict[str, object] = {"text": example.text, "intents": list(example.intents)}
+    text = marked_up(example)
+    row: dict[str, object] = {"text": text, "intents": list(example.intents)}
+    if len(text) > MAX_CHARACTERS:  # It would not read back. Of the spans, only Rasa's hold values.
+        keys = ("entity", "start", "end", "value")
+        entities = [dict(zip(keys, span, strict=True)) for span in example.slots]
+        row |= {"text": example.text, "entities": entities}
     if example.correction:
         row["correction"] = True
     return json.dumps(row)
@@ -58,7 +64,7 @@ def _table(examples: Sequence[Example], delimiter: str) -> str:
     writer = csv.writer(output, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
     writer.writerow(["text", *intent_columns, "correction"])
     for example in examples:
-        text = escape_cell(example.text.replace("\0", "").strip())
+        text = escape_cell(marked_up(example).replace("\0", "").strip())
         names = [escape_cell(name) for name in example.intents] or [NO_INTENT]
         names += [""] * (len(intent_columns) - len(names))
         writer.writerow([text, *names, "true" if example.correction else ""])

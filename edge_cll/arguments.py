@@ -1,13 +1,16 @@
 """Checks on what a program passes to a `Learner`."""
 
 import os
+from collections.abc import Iterator, Mapping, Sized
+from datetime import date, datetime
 from importlib.util import find_spec
+from itertools import islice
 from math import inf
 from numbers import Integral, Real
 from typing import Any, cast
 
 from edge_cll.errors import ExportError, InputError
-from edge_cll.examples import Example, make_example
+from edge_cll.examples import MAX_VALUES, Example, make_example, one_or_many
 from edge_cll.paths import PathLike, as_path
 
 MAX_MEMORY = 1_000_000
@@ -42,10 +45,43 @@ def as_encoder(encoder: PathLike | None) -> str | None:
 def as_example(row: Any) -> Example:
     if isinstance(row, Example):
         # A file's row was checked when it was read.
-        return row if row.origin else make_example(row.text, row.intents, row.correction)
+        return (
+            row
+            if row.origin
+            else make_example(row.text, row.intents, row.correction, slots=row.slots)
+        )
     if not isinstance(row, tuple | list) or len(row) != 2:
         raise InputError(f"each row must be a (text, intent) pair, not {repr(row)[:60]}")
     return make_example(*row)
+
+
+def as_clock(now: datetime | date | str | None) -> datetime | None:
+    """Return the moment that times and dates are counted from, as its own clock shows it."""
+    if now is None:
+        return None
+    try:  # A date and a time print in ISO 8601 too. Python 3.10 does not read its "Z".
+        return datetime.fromisoformat(str(now).removesuffix("Z")).replace(tzinfo=None)
+    except ValueError:
+        raise InputError(
+            f"now must be a date and time such as 2027-03-15T09:30, not {repr(now)[:60]}"
+        ) from None
+
+
+def as_values(values: Any) -> dict[str, list[str]] | None:
+    """Return a slot's values with their synonyms, from a mapping or from strings."""
+    from edge_cll.formats.value_lists import check_value
+
+    if values is None:
+        return None
+    given = list(islice(values, MAX_VALUES + 1)) if isinstance(values, Iterator) else values
+    if isinstance(given, Sized) and not isinstance(given, str) and len(given) > MAX_VALUES:
+        raise InputError(f"a list is past the limit of {MAX_VALUES:,} values; list fewer")
+    if not isinstance(given, Mapping):
+        return {check_value(value): [] for value in one_or_many(given)}
+    return {
+        check_value(value): [check_value(word) for word in one_or_many(synonyms or ())]
+        for value, synonyms in given.items()
+    }
 
 
 def _is_number(value: Any, kind: type, least: float, most: float) -> bool:

@@ -1,6 +1,7 @@
 """The array type, and small operations that several parts of the package need."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,18 +44,58 @@ def target_matrix(rows: Sequence[Collection[str]], intents: Collection[str]) -> 
     return matrix
 
 
+def solve_in_place(
+    matrix: Array, targets: Array, block: int | None = None, last_block: int = 0
+) -> Array:
+    """Solve a positive definite `matrix` [n, n] for `targets` [n, m], overwriting both.
+
+    It goes by blocks, since `np.linalg.solve` holds two more copies of its matrix, in float64.
+    The matrix's `last_block` rows and columns are left holding their Schur complement.
+    """
+    block = block or max(128, len(matrix) // 12)
+    last_start = len(matrix) - last_block
+    edges = sorted({*range(0, last_start, block), last_start, len(matrix)})
+    steps = [(slice(start, stop), slice(stop, None)) for start, stop in pairwise(edges)]
+    for own, rest in steps:
+        solution = np.linalg.solve(matrix[own, own], np.hstack([targets[own], matrix[own, rest]]))
+        targets[own], matrix[own, rest] = np.hsplit(solution, [targets.shape[1]])
+        matrix[rest, rest] -= matrix[rest, own] @ matrix[own, rest]
+        targets[rest] -= matrix[rest, own] @ targets[own]
+    for own, rest in reversed(steps):
+        targets[own] -= matrix[own, rest] @ targets[rest]
+    return targets
+
+
+def positions(vector: Array) -> Array:
+    """Return 0, 1, 2 and so on, for each entry of a vector whose length a graph cannot know."""
+    if isinstance(vector, np.ndarray):
+        return np.arange(len(vector))
+    return np.ones_like(vector, np.int64).cumsum() - 1
+
+
+def as_table(*columns: Array) -> Array:
+    """Put vectors side by side."""
+    return np.concatenate([column[:, None] for column in columns], axis=1)
+
+
+def is_best(scores: Array, axis: int) -> Array:
+    """Mark the highest of the `scores` along an axis."""
+    marks: Array = scores == scores.max(axis=axis, keepdims=True)
+    return marks
+
+
 def look_up(table: Array, ids: Array) -> Array:
     """Return each token's entry in a `table` whose last entry serves all later tokens."""
     return take(table, np.minimum(ids, len(table) - 1))
 
 
 # The decision is plain numpy, which `bundle/tracing.py` records as an ONNX graph by passing it
-# stand-ins for arrays. Three steps never reach a stand-in through numpy, so they are functions.
+# stand-ins for arrays. Some steps never reach a stand-in through numpy, so they are functions.
 
 
 def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], Result]) -> Result:
     """Return `then() if condition else otherwise()`, where each gives an array or a tuple."""
-    if isinstance(condition, np.bool_):
+    if isinstance(condition, np.bool_ | np.ndarray):
         return then() if condition else otherwise()
     chosen: Result = condition.branch(then, otherwise)
     return chosen
@@ -66,6 +107,25 @@ def take(table: Array, places: Any, axis: int = 0) -> Array:
         return table.take(places, axis)
     taken: Array = places.take_from(table, axis)
     return taken
+
+
+def search(table: Array, keys: Any) -> Array:
+    """Return `table.searchsorted(keys)`, for a learned `table` whose last entry is above all keys."""
+    if isinstance(keys, np.ndarray):
+        return table.searchsorted(keys)
+    places = keys * 0
+    for bit in reversed(range(len(table).bit_length())):
+        places = places + 2**bit * (look_up(table, places + (2**bit - 1)) < keys)
+    found: Array = places
+    return found
+
+
+def accumulate(step: Callable[[Array, Array], Array], state: Array, items: Any) -> Array:
+    """Return the state after each of one or more `items`, where `step(state, item)` is the next."""
+    if isinstance(items, np.ndarray):
+        return np.array([state := step(state, item) for item in items])
+    states: Array = items.accumulate(step, state)
+    return states
 
 
 def stack_rows(rows: Sequence[Any], width: int) -> Array:

@@ -17,6 +17,7 @@ MAX_CHARACTERS = 10_000
 MAX_NAME_CHARACTERS = 200
 MAX_INTENTS_AN_EXAMPLE = 16
 MAX_VALUES = 100_000  # In one slot's list
+MAX_SPELLINGS = 5 * MAX_VALUES  # A list's values and synonyms together
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -195,12 +196,14 @@ def check_not_reserved(known: Collection[str], names: Collection[str]) -> None:
         )
 
 
-def check_known(known: Collection[str], names: Collection[str]) -> None:
-    """Refuse a name that is not among the `known` intents, and suggest one that is."""
+def check_known(known: Collection[str], names: Collection[str], kind: str = "intent") -> None:
+    """Refuse a name that is not among the `known` intents or slots, and suggest one that is."""
     for name in names:
         if name not in known:
             from difflib import get_close_matches
 
             close = get_close_matches(name, known, 1, 0.75)
-            hint = f"did you mean {quoted(close[0])}?" if close else "`edge-cll intents` lists them"
-            raise InputError(f"there is no intent {quoted(name)}; {hint}")
+            hint = (
+                f"did you mean {quoted(close[0])}?" if close else f"`edge-cll {kind}s` lists them"
+            )
+            raise InputError(f"there is no {kind} {quoted(name)}; {hint}")

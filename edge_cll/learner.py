@@ -5,17 +5,20 @@ that a first answer does not wait for code that it has no use for.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
 from edge_cll.arguments import (
+    as_clock,
     as_encoder,
     as_example,
     as_memory,
     as_minutes,
     as_threshold,
+    as_values,
     check_export,
 )
 from edge_cll.encoder.encoder import Progress
@@ -23,7 +26,9 @@ from edge_cll.errors import InputError, StoreNotFoundError, warn
 from edge_cll.examples import (
     Example,
     Intents,
+    Listing,
     check_name,
+    check_slot_name,
     check_text,
     intent_names,
     make_example,
@@ -41,6 +46,7 @@ from edge_cll.results import (
     Neighbour,
     Prediction,
     Report,
+    SlotInfo,
     Upgraded,
 )
 from edge_cll.store.store import Store
@@ -52,7 +58,7 @@ if TYPE_CHECKING:
     from edge_cll.diagnostics.timing import Timings
     from edge_cll.evaluation.metrics import Evaluation
 
-Rows = Iterable[tuple[str, Intents] | Example]
+Rows = Iterable[tuple[str, Intents] | Example | Listing]
 Confirm = Callable[[list[str]], bool]
 
 
@@ -112,7 +118,7 @@ class Learner:
     ) -> Learned:
         """Teach sentences of one intent, of a list of intents, or (with None) of no intent.
 
-        The keywords are those of `learn_many`.
+        Mark a slot as in `wake me in [an hour](duration)`. The keywords are those of `learn_many`.
         """
         names = intent_names(intent)
         return self.learn_many(
@@ -151,10 +157,12 @@ class Learner:
         from edge_cll.teaching.learn import learn
 
         options = LearnOptions(method, device, depth, as_minutes(minutes), replace)
-        examples = [as_example(row) for row in one_or_many(rows)]
-        if not examples:
+        given = one_or_many(rows)
+        examples = [as_example(row) for row in given if not isinstance(row, Listing)]
+        listings = [row for row in given if isinstance(row, Listing)]
+        if not given:
             raise InputError("there are no examples to learn; give at least one sentence")
-        lesson = learn(self._store, examples, options, progress, report, dry_run)
+        lesson = learn(self._store, examples, options, progress, report, dry_run, listings)
         warn(*lesson.warnings)
         return lesson.learned
 
@@ -185,13 +193,13 @@ class Learner:
         `skip_bad_rows`, bad rows are a warning. The other keywords are those of `learn_many`.
         """
         from edge_cll.formats.options import FileOptions
-        from edge_cll.formats.reading import read_examples
+        from edge_cll.formats.reading import read_rows
 
         options = FileOptions(
             encoding, text_column, intent_column, none_label, separator, skip_bad_rows
         )
         return self.learn_many(
-            read_examples(paths, intent, options),
+            read_rows(paths, intent, options),
             progress=progress,
             method=method,
             device=device,
@@ -213,10 +221,11 @@ class Learner:
         texts: str | Iterable[str] = (),
         *,
         intent: Intents = None,
+        slot: str | Iterable[str] = (),
         purge: bool = False,
         confirm: Confirm | None = None,
     ) -> Forgotten:
-        """Remove these examples, and these whole intents, for good. It empties the undo history.
+        """Remove these examples, whole intents and slots for good. It empties the undo history.
 
         `purge` also drops what SCN trained. `confirm` is told beforehand what that costs, or
         rebuilding an intent, and may decline by returning false. Without it, each is a warning.
@@ -224,9 +233,10 @@ class Learner:
         from edge_cll.teaching.forget import forget
 
         checked, names = [check_text(text) for text in one_or_many(texts)], intent_names(intent)
-        if not (checked or names or purge):
-            raise InputError("there is nothing to forget; give sentences, or an intent")
-        done = forget(self._store, checked, names, purge, confirm or _warn_of)
+        slots = list(dict.fromkeys(map(check_slot_name, one_or_many(slot or ()))))
+        if not (checked or names or slots or purge):
+            raise InputError("there is nothing to forget; give sentences, an intent or a slot")
+        done = forget(self._store, checked, names, slots, purge, confirm or _warn_of)
         warn(*done.warnings)
         return done.forgotten
 
@@ -236,8 +246,31 @@ class Learner:
 
         warn(*rename(self._store, check_name(old), check_name(new), merge).warnings)
 
+    def define_slot(
+        self,
+        name: str,
+        *,
+        type: str | None = None,
+        values: Iterable[str] | Mapping[str, Iterable[str]] | None = None,
+        closed: bool = False,
+        patterns: str | Iterable[str] | None = None,
+        add: bool = False,
+    ) -> SlotInfo:
+        """Give a slot a `type`, a list of `values`, or regular expressions that its values match.
+
+        `values` may map each value to its synonyms. What is None stays as it is, and the rest is
+        replaced or, with `add`, added to. A `closed` slot is filled only from its list or patterns.
+        """
+        from edge_cll.teaching.slots import SlotEdit, define_slot, describe_slots
+
+        name = check_slot_name(name)
+        regexes = None if patterns is None else [check_text(each) for each in one_or_many(patterns)]
+        edit = SlotEdit(type, as_values(values), regexes, bool(closed), bool(add))
+        warn(*define_slot(self._store, name, edit).warnings)
+        return describe_slots(self._store.current(), [name])[0]
+
     def undo(self) -> str:
-        """Take back the last lesson, correction or rename, and say in words which it was."""
+        """Take back the last lesson, correction, rename or change to a slot, and say which."""
         from edge_cll.teaching.edit import undo
 
         return undo(self._store)
@@ -268,23 +301,34 @@ class Learner:
         return Configuration(now.threshold, now.setup.memory, now.thresholds)
 
     def predict(
-        self, text: str, *, threshold: float | None = None, only: Intents = None
+        self,
+        text: str,
+        *,
+        threshold: float | None = None,
+        only: Intents = None,
+        now: datetime | str | None = None,
     ) -> Prediction:
         """Answer one utterance.
 
         An intent is chosen only if its score reaches `threshold`, or a threshold of its own; 0
-        turns rejection off for the others. `only` names the intents to choose from.
+        turns rejection off for the others. `only` names the intents to choose from. Slots' times
+        and dates are counted from `now`, or else from the clock.
         """
-        return self.predict_many([text], threshold=threshold, only=only)[0]
+        return self.predict_many([text], threshold=threshold, only=only, now=now)[0]
 
     def predict_many(
-        self, texts: Iterable[str], *, threshold: float | None = None, only: Intents = None
+        self,
+        texts: Iterable[str],
+        *,
+        threshold: float | None = None,
+        only: Intents = None,
+        now: datetime | str | None = None,
     ) -> list[Prediction]:
         """Answer each utterance exactly as `predict` would."""
         threshold = as_threshold(threshold)
         checked = [check_text(text) for text in one_or_many(texts)]
         names = None if only is None else intent_names(only)
-        return predict(self._store.current(), checked, threshold, names)
+        return predict(self._store.current(), checked, threshold, names, as_clock(now))
 
     def explain(self, text: str) -> list[Neighbour]:
         """Return the three stored examples most like `text`, nearest first."""
@@ -334,6 +378,13 @@ class Learner:
         return [
             Intent(name, count, stored[name]) for name, count in sorted(knowledge.taught.items())
         ]
+
+    def slots(self) -> list[SlotInfo]:
+        """Return the slots that are marked or defined, by name."""
+        from edge_cll.teaching.slots import describe_slots
+
+        now = self._store.current()
+        return describe_slots(now, sorted({*now.slots, *now.setup.slots}))
 
     def examples(self) -> list[Example]:
         """Return the stored examples, oldest first. `learn_many` takes them as they are."""

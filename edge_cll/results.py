@@ -93,6 +93,7 @@ class Learned:
     `method` is the one whose result was kept, and `depth` what SCN trained. `removed` counts the
     examples that `replace` took out, `unreadable` a file's rows that were skipped since the encoder
     knows no word in them, and `condensed` the new examples that memory had no room to keep as text.
+    `lists` names the slots whose lists have grown.
     """
 
     added: int
@@ -104,16 +105,18 @@ class Learned:
     new_intents: tuple[str, ...] = field(default=(), compare=False)
     unreadable: int = field(default=0, compare=False)
     condensed: int = field(default=0, compare=False)
+    lists: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
 class Forgotten:
-    """`intents` are gone, and those `rebuilt` have lost the examples that had left memory."""
+    """`intents` and `slots` are gone. Intents `rebuilt` have lost what had left memory."""
 
     examples: int = 0
     intents: tuple[str, ...] = ()
     rebuilt: tuple[str, ...] = ()
     purged: bool = False
+    slots: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

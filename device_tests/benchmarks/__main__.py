@@ -17,6 +17,8 @@ from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.single_intent import rejection
+from device_tests.benchmarks.slot_values import slot_values
+from device_tests.benchmarks.slots import slot_speed, slots, slots_and_intents
 from edge_cll import EdgeCllError, EdgeCllWarning
 
 data_option = click.option(
@@ -77,6 +79,10 @@ add_command(acting.growing_rejection, "Out-of-scope rejection over 370 lessons a
 add_command(calibration, "How far confidence is from accuracy, with five examples an intent.")
 add_command(corrections, "Other intents after 2,000 corrections, and corrections' paraphrases.")
 add_command(multi_intent, "Micro-F1 on MixSNIPS, MixATIS and NLU++.")
+add_command(slots, "Exact-span F1 of slots, given the intent, beside a CRF.")
+add_command(slot_values, "The values of dates, times and numbers on NLU++, given their spans.")
+add_command(slots_and_intents, "What marking slots does to the choice of intents.")
+add_command(slot_speed, "A query and a lesson with slots and with a long list, against without.")
 add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
 add_command(scale, "Time and memory at ten times the usual intents and rows (Linux).")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from edge_cll import Learner
+from edge_cll.arrays import solve_in_place
 from edge_cll.model.calibration import held_out_score, store_curve
 from edge_cll.model.settings import DEFAULT
-from edge_cll.model.solver import solve_in_place
 
 HOME = {
     "lights_on": ["turn on the lights", "lights on please", "switch the lamp on"],

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from edge_cll.model.slots.types import TYPES, typed_value
+from edge_cll.model.slots.definition import TYPES
+from edge_cll.model.slots.types import typed_value
 
 NOW = datetime(2022, 3, 15, 9, 0)  # A Tuesday
 LINES = Path(__file__).with_name("slot_values.jsonl").read_bytes().splitlines()

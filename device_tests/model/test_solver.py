@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge_cll.model.solver import solve_in_place
+from edge_cll.arrays import solve_in_place
 
 
 @pytest.mark.parametrize("size", [1, 16, 17, 50])

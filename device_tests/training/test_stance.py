@@ -4,13 +4,13 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from edge_cll.training.distillation.stance.grammar import Grammar
 from safetensors.numpy import load_file
 
 from edge_cll.cli.train_stance import train_stance
 from edge_cll.encoder.loading import read_encoder
 from edge_cll.model.stance import STANCES, StanceReader
 from edge_cll.training.distillation.stance import train
-from edge_cll.training.distillation.stance.grammar import Grammar
 from edge_cll.training.distillation.stance.head import StanceHead
 from edge_cll.training.distillation.stance.natural import read_source
 from edge_cll.training.distillation.stance.sentences import SentenceMaker, Word, label_words

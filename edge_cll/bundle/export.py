@@ -53,13 +53,15 @@ def write_bundle(
     model = bundle_model(snapshot, weights, precision)
     (folder / "model.onnx").write_bytes(model.graph + model.defaults)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
+    if values := [value for own in snapshot.slots.values() for value in own.values()]:
+        (folder / "values.json").write_text(json.dumps(values), encoding="utf-8")
 
     stored = [row.example for row in snapshot.knowledge.stored]
     repeats = _spread([each.text for each in stored if each.correction], REPEATS)
     repeats += _spread([each.text for each in stored if not each.correction], REPEATS)
     golden = golden_texts(intents)
     others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
-    cases = _answers(folder, intents, [*others, *repeats])
+    cases = _answers(folder, model.more_outputs, intents, [*others, *repeats])
     _check(snapshot, cases[: len(others)], TIPPED[precision], TOLERANCE)
     _check(snapshot, cases[len(others) :], 0, 0.001)
     lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
@@ -73,6 +75,8 @@ def write_bundle(
         "model_bytes": len(model.graph) + len(model.defaults),
         "defaults_bytes": len(model.defaults),
         "more_outputs": list(model.more_outputs),
+        "slots": [{"name": name, "type": own.type} for name, own in snapshot.slots.items()],
+        "values": len(values),
         "wordpiece": wordpiece_rules(tokenizer),
     }
     if manifest["wordpiece"] is None:
@@ -88,20 +92,29 @@ def _spread(texts: list[str], most: int) -> list[str]:
     return texts[:: max(1, math.ceil(len(texts) / most))]
 
 
-def _answers(folder: Path, intents: list[str], texts: list[str]) -> list[dict[str, Any]]:
+def _answers(
+    folder: Path, more_outputs: bytes, intents: list[str], texts: list[str]
+) -> list[dict[str, Any]]:
     """Answer from the files alone, as an app would."""
     tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
-    session = start_session((folder / "model.onnx").read_bytes())
+    session = start_session((folder / "model.onnx").read_bytes() + more_outputs)
     cases = []
     for text in texts:
         ids = np.array([tokenizer.encode(text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
-        [scores], [selected] = session.run(None, feed)
+        [scores], [selected], _, [commands], [slots] = session.run(None, feed)
         order = np.lexsort([-scores, ~selected])
         chosen = [intents[at] for at in order if selected[at]]
         best = round(float(scores[order[0]]), 4)
         cases.append(
-            {"text": text, "input_ids": ids[0].tolist(), "intents": chosen, "confidence": best}
+            {
+                "text": text,
+                "input_ids": ids[0].tolist(),
+                "intents": chosen,
+                "confidence": best,
+                "commands": commands[commands[:, 2] > 0].tolist(),
+                "slots": slots[slots[:, 3] > 0].tolist(),
+            }
         )
     return cases
 
@@ -123,4 +136,6 @@ def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float, ga
 
 def _same(own: Prediction, case: dict[str, Any], gap: float) -> bool:
     near = abs(own.confidence - case["confidence"]) <= gap
-    return bool(near) and set(own.intents) == set(case["intents"])
+    counts = len(own.commands), sum(len(command.slots) for command in own.commands)
+    has_all = counts == (len(case["commands"]), len(case["slots"]))
+    return bool(near) and has_all and set(own.intents) == set(case["intents"])

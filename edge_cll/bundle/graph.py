@@ -12,8 +12,9 @@ from edge_cll.encoder.graph import int8_network
 from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, TYPES, Graph, defaults, extra_output
 from edge_cll.encoder.spelling import Speller, word_marks
 from edge_cll.encoder.tokens import is_readable, without_final_stops
-from edge_cll.encoder.weights import EncoderWeights
-from edge_cll.model.decision import decide
+from edge_cll.encoder.weights import MAX_TOKENS, EncoderWeights
+from edge_cll.model.commands import MAX_COMMANDS
+from edge_cll.model.decision import Reading, decide
 from edge_cll.model.state import Knowledge, Snapshot
 
 # Clients sort by score, so intents that tie at 1 are set this far apart, in the learner's order.
@@ -25,7 +26,7 @@ _LARGE, _INT16_MAX = 2048, np.iinfo(np.int16).max
 class BundleModel:
     """`graph` alone is a model that requires all four inputs; `defaults` after it frees two.
 
-    `more_outputs` after either adds `withheld`. Programs that unpack two outputs would break on it.
+    `more_outputs` after either adds the others. Programs that unpack two would break on them.
     """
 
     graph: bytes
@@ -34,7 +35,7 @@ class BundleModel:
 
 
 def bundle_model(snapshot: Snapshot, weights: EncoderWeights, precision: str) -> BundleModel:
-    """Build the model from token ids to `scores`, `selected` and `withheld`."""
+    """Build the model from token ids to `scores`, `selected`, `withheld`, `commands` and `slots`."""
     intents = len(snapshot.knowledge.taught)
     graph = _SharingGraph(compact=precision == "int8")
     ids = Tensor(graph, graph.input("input_ids", INT64, ["batch", "tokens"]), INT64)
@@ -44,35 +45,49 @@ def bundle_model(snapshot: Snapshot, weights: EncoderWeights, precision: str) ->
     vocabulary = len(weights.arrays["embeddings.word_embeddings.weight"])
     kinds = np.array([snapshot.encoder.reader.kind(token) for token in range(vocabulary)])
     stops = np.array([-1, *weights.architecture.final_stops])
+    spellings = snapshot.encoder.reader.spell(range(vocabulary)) if snapshot.model.tagger else ()
+    more = {"withheld": (intents, 3), "commands": (MAX_COMMANDS, 3), "slots": (MAX_TOKENS, 5)}
 
     def tokens_to_read(row_ids: Array, row_mask: Array) -> Array:
         is_token = row_mask > 0
         is_stop = (row_ids[:, None] == stops).any(axis=1) & is_token
         return without_final_stops(is_stop, is_token & ~is_stop).astype(np.int64)
 
-    def answer(row_ids: Array, row_mask: Array, row_states: Array) -> tuple[Array, Array, Array]:
-        own_ids, states = row_ids[row_mask > 0], row_states[row_mask > 0]
-        decision = decide(snapshot.model, own_ids, states, threshold, allowed)
+    def answer(row_mask: Array, *row: Array) -> tuple[Array, ...]:
+        own_ids, states, middle = (each[row_mask > 0] for each in row)
+        spelling = tuple(take(table, own_ids) for table in spellings)
+        reading = Reading(own_ids, states, middle, spelling)
+        decision = decide(snapshot.model, reading, threshold, allowed)
         scores = decision.scores - (decision.scores >= 1) * decision.order.argsort() * _TIE_STEP
         readable = is_readable(take(kinds, own_ids[1:-1]))
-        return scores * readable, decision.selected & readable, decision.withheld * readable
+        tables = (decision.withheld, decision.commands, decision.slots)
+        padded = (_padded(*pair) * readable for pair in zip(tables, more.values(), strict=True))
+        return scores * readable, decision.selected & readable, *padded
 
     mask = for_each_row(tokens_to_read, ids, padding, shapes=[["tokens"]])
     make_network = int8_network if precision == "int8" else StandardNetwork
     spared = _spared_marks(weights, snapshot.knowledge)
     network = make_network(weights, spared, graph, (ids.name, mask.name))
     graph.round_floats = graph.compact  # Not before, since the encoder's floats must stay exact.
-    states = Tensor(graph, network.states, FLOAT)
-    shapes = [[intents], [intents], [intents, 3]]
-    scores, selected, withheld = for_each_row(answer, ids, mask, states, shapes=shapes)
+    vectors = (Tensor(graph, name, FLOAT) for name in (network.states, network.middle))
+    shapes = [[intents], [intents], *more.values()]
+    scores, selected, *tables = for_each_row(answer, mask, ids, *vectors, shapes=shapes)
     graph.output("scores", scores.name, FLOAT, ["batch", intents])
     graph.output("selected", selected.name, BOOL, ["batch", intents])
     optional = {
         "threshold": np.array(snapshot.threshold, np.float32),
         "allowed": np.ones(intents, bool),
     }
-    more_outputs = extra_output("withheld", withheld.name, INT64, ["batch", intents, 3])
+    more_outputs = b"".join(
+        extra_output(name, table.name, INT64, ["batch", *shape])
+        for (name, shape), table in zip(more.items(), tables, strict=True)
+    )
     return BundleModel(graph.to_bytes(), defaults(optional), more_outputs)
+
+
+def _padded(table: Array, shape: tuple[int, int]) -> Array:
+    """Fill a table up with rows of zeros, since all of a batch's rows need one shape."""
+    return np.concatenate([table, np.zeros(shape, np.int64)])[: shape[0]]
 
 
 class _SharingGraph(Graph):

@@ -113,8 +113,17 @@ class Tensor(NDArrayOperatorsMixin):
     def all(self, axis: int | None = None) -> Any:
         return (~self).sum(axis) == 0
 
-    def cumsum(self) -> "Tensor":
-        return self._number()._op("CumSum", np.array(0))
+    def cumsum(self, axis: int = 0) -> "Tensor":
+        return self._number()._op("CumSum", np.array(axis))
+
+    def transpose(self, *axes: int) -> "Tensor":
+        return self._op("Transpose", perm=list(axes))
+
+    def reshape(self, *shape: int) -> "Tensor":
+        return self._op("Reshape", np.array(shape))
+
+    def ravel(self) -> "Tensor":
+        return self.reshape(-1)
 
     def argmax(self, axis: int = 0) -> "Tensor":
         return self._node("ArgMax", [self._cast(FLOAT)], INT64, axis=axis, keepdims=0)
@@ -126,8 +135,9 @@ class Tensor(NDArrayOperatorsMixin):
         _, places = self.graph.node("TopK", [values.name, size.name], outputs=2, largest=0)
         return Tensor(self.graph, places, INT64)
 
-    def nonzero(self) -> tuple["Tensor"]:
-        return (self._node("NonZero", [self], INT64)[0],)
+    def nonzero(self) -> "Tensor":
+        """Return the places along each axis, as rows. Index them, since they cannot be unpacked."""
+        return self._node("NonZero", [self], INT64)
 
     def diagonal(self) -> "Tensor":
         diagonal: Tensor = (self * self._op("EyeLike")).sum(axis=0)
@@ -141,6 +151,15 @@ class Tensor(NDArrayOperatorsMixin):
         """Record `arrays.stack_rows`."""
         shape = np.array([1, width])
         return self._concatenate([row._op("Expand", shape) for row in self._alike(rows, FLOAT)])
+
+    def accumulate(self, step: Callable[[Any, Any], Any], state: Any) -> "Tensor":
+        """Record `arrays.accumulate` over this tensor's rows, as a `Scan`."""
+        inputs = [self._tensor(state), self]
+        _, types, body = self._subgraph(inputs, lambda *both: (step(*both),) * 2)
+        _, states = self.graph.node(
+            "Scan", [each.name for each in inputs], outputs=2, body=body, num_scan_inputs=1
+        )
+        return Tensor(self.graph, states, types[0])
 
     def branch(self, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
         """Record `arrays.branch`, as an `If` that runs only the side that it takes."""

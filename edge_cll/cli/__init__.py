@@ -17,6 +17,7 @@ _MODULES = {
     "learn": ("learn", "correct"),
     "predict": ("predict",),
     "intents": ("intents",),
+    "slots": ("slot", "slots"),
     "edit": ("forget", "rename", "undo", "configure"),
     "evaluate": ("evaluate",),
     "export": ("export",),
@@ -25,6 +26,7 @@ _MODULES = {
     "distill": ("distill", "prune"),
     "meta_train": ("meta-train",),
     "train_stance": ("train-stance",),
+    "train_slots": ("train-slots",),
 }
 
 

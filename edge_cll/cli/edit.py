@@ -19,6 +19,9 @@ from edge_cll.wording import counted, listed
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @intent_option("--intent", "names", "A whole intent, with all its examples. Repeats.")
+@click.option(
+    "--slot", "slots", metavar="NAME", multiple=True, help="A slot's list and marks. Repeats."
+)
 @click.option("--purge", is_flag=True, help="Also drop all that SCN trained into the encoder.")
 @yes_option
 @store_option
@@ -26,25 +29,28 @@ from edge_cll.wording import counted, listed
 def forget(
     texts: tuple[str, ...],
     names: tuple[str, ...],
+    slots: tuple[str, ...],
     purge: bool,
     yes: bool,
     store: str,
     as_json: bool,
 ) -> None:
-    """Remove examples or an intent for good. It empties the undo history.
+    """Remove examples, an intent or a slot for good. It empties the undo history.
 
     \b
     edge-cll forget "call my therapist"
     edge-cll forget --intent coffee --purge
+    edge-cll forget --slot contact
     """
     if texts and names:
         raise click.UsageError("Give sentences, or --intent for a whole intent, not both.")
-    if not (texts or names or purge):
-        raise click.UsageError("Give sentences to forget, or --intent NAME.")
+    if not (texts or names or slots or purge):
+        raise click.UsageError("Give sentences to forget, --intent NAME or --slot NAME.")
     with Learner(store, create=False) as learner:
         done = learner.forget(
             texts,
             intent=names,
+            slot=slots,
             purge=purge,
             confirm=lambda costs: agreed(costs, "Go on, with no way back?", yes, False),
         )
@@ -53,6 +59,8 @@ def forget(
         summary.append(f"Forgot {counted(done.examples, 'example')}.")
     if done.intents:
         summary.append(f"Removed {listed(done.intents)}.")
+    if done.slots:
+        summary.append(f"Removed the slot {listed(done.slots)}.")
     if purge:
         summary.append("Dropped SCN's training." if done.purged else "SCN has trained nothing.")
     show_saved(done, " ".join(summary), as_json)
@@ -79,7 +87,7 @@ def rename(old: str, new: str, merge: bool, store: str, as_json: bool) -> None:
 @store_option
 @json_option
 def undo(store: str, as_json: bool) -> None:
-    """Take back the last learn, correction or rename. Repeat it to go further back.
+    """Take back the last learn, correction, rename or change to a slot. Repeat it to go further.
 
     \b
     edge-cll undo

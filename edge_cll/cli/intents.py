@@ -8,6 +8,7 @@ from edge_cll.cli.options import PATH, json_option, store_option
 from edge_cll.cli.shell import aligned, show, show_saved
 from edge_cll.formats.writing import FORMATS, examples_text
 from edge_cll.learner import Learner
+from edge_cll.markup import marked_up
 from edge_cll.wording import counted
 
 
@@ -50,7 +51,7 @@ def intents(
         if with_examples:
             for row in rows:
                 own = [example for example in examples if row["name"] in example.intents]
-                row["examples"] = [example.text for example in own]
-                row["corrections"] = [example.text for example in own if example.correction]
+                row["examples"] = [marked_up(example) for example in own]
+                row["corrections"] = [marked_up(each) for each in own if each.correction]
         counts = [(intent.name, intent.taught, intent.stored) for intent in known]
         show(rows, aligned([("intent", "taught", "stored"), *counts]), as_json)

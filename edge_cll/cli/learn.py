@@ -15,7 +15,7 @@ from edge_cll.cli.options import (
     store_option,
 )
 from edge_cll.cli.shell import input_lines, progress_bar, say, show, show_saved
-from edge_cll.examples import Example, Origin, intent_names, located, make_example
+from edge_cll.examples import Example, Listing, Origin, intent_names, located, make_example
 from edge_cll.learner import Learner
 from edge_cll.results import Learned
 from edge_cll.teaching.create import DEFAULT_MEMORY
@@ -114,6 +114,7 @@ def learn(
 
     \b
     edge-cll learn --intent lights_on "turn on the lights" "lights on please"
+    edge-cll learn --intent timer "set a timer for [ten minutes](duration)"
     edge-cll learn --none "that film was a real turn-on"
     edge-cll learn --from nlu.yml
     edge-cll learn --from edited.csv --none-label other --replace
@@ -121,10 +122,10 @@ def learn(
     intents = _intents(names, none)
     if intents is None and (texts or not files):
         raise click.UsageError("Give --intent NAME or --none for sentences, or --from FILE.")
-    examples = [make_example(text, intents) for text in texts]
+    examples: list[Example | Listing] = [make_example(text, intents) for text in texts]
     if files:
         from edge_cll.formats.options import FileOptions
-        from edge_cll.formats.reading import read_examples
+        from edge_cll.formats.reading import read_rows
 
         options = FileOptions(
             encoding=encoding,
@@ -134,8 +135,8 @@ def learn(
             separator=separator,
             skip_bad_rows=skip_bad_rows,
         )
-        examples += read_examples(files, intents, options)
-    examples = examples or _typed(intents or ())
+        examples += read_rows(files, intents, options)
+    examples = examples or [*_typed(intents or ())]
     with (
         _UnsavedLearner(store, memory=memory, encoder=encoder) as learner,
         progress_bar("Reading") as bar,
@@ -153,6 +154,10 @@ def learn(
         )
         known, places = len(learner.intents()), learner.configure().memory
     summary = _dry_run_summary(learned) if dry_run else _summary(learned, known)
+    if learned.lists:
+        summary += (
+            f"\n{'Would add' if dry_run else 'Added'} to the list of {listed(learned.lists)}."
+        )
     if learned.condensed:
         summary += "\n" + _describe_condensed(learned, places, dry_run)
     print_result = show if dry_run else show_saved
@@ -170,6 +175,7 @@ def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: 
 
     \b
     edge-cll correct "kill the lights" --intent lights_off
+    edge-cll correct "light up the [den](room)" --intent lights_on
     edge-cll correct "she travels light" --none
     """
     intents = _intents(names, none)
@@ -177,10 +183,13 @@ def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: 
         raise click.UsageError("Give the right answer, with --intent NAME or --none.")
     with Learner(store, create=False) as learner, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*, and is now ")  # The result says that.
-        was = learner.predict(text).intents
+        example = make_example(text, intents)
+        was = learner.predict(example.text).intents
         learned = learner.correct(text, intents)
     verb = "stays" if {*was} == {*intents} else f"was {label(was, 'no intent')}, and is now"
-    summary = f"{quoted(text)} {verb} {label(intents, 'no intent')}."
+    slots = (f"{name} {quoted(example.text[start:end])}" for name, start, end, _ in example.slots)
+    marks = f", with {listed(slots)}" if example.slots else ""
+    summary = f"{quoted(example.text)} {verb} {label(intents, 'no intent')}{marks}."
     show_saved(asdict(learned) | {"was": was}, summary, as_json)
 
 

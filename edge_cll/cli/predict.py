@@ -24,6 +24,11 @@ _REASONS = {"negated": "negated", "mentioned": "mentioned, and not asked for,"}
 @click.option(
     "--explain", is_flag=True, help="Add the best scores and the nearest stored examples."
 )
+@click.option(
+    "--now",
+    metavar="TIME",
+    help="Count slots' times and dates from this moment, such as 2027-03-15T09:30.",
+)
 @store_option
 @json_option
 def predict(
@@ -31,12 +36,14 @@ def predict(
     threshold: float | None,
     only: tuple[str, ...],
     explain: bool,
+    now: str | None,
     store: str,
     as_json: bool,
 ) -> None:
     """Print each utterance's intents and, after a tab, the best score.
 
-    An intent that is negated or only mentioned is withheld, and a line on standard error says so.
+    Lines on standard error give the commands' slots, and what is withheld as negated or only
+    mentioned. A program should read those from --json.
     With no TEXT, each line of standard input is answered as it arrives.
 
     \b
@@ -44,7 +51,7 @@ def predict(
     edge-cll predict --only yes --only no --explain "go on then"
     edge-cll predict --json < utterances.txt
     """
-    options: dict[str, Any] = {"threshold": threshold, "only": only or None}
+    options: dict[str, Any] = {"threshold": threshold, "only": only or None, "now": now}
     with Learner(store, create=False) as learner:
 
         def show(answer: Prediction) -> None:
@@ -71,6 +78,7 @@ def _as_json(answer: Prediction, nearest: list[Neighbour] | None) -> str:
         "intents": answer.intents,
         "confidence": answer.confidence,
         "ranking": [entry._asdict() for entry in answer.ranking],
+        "commands": [asdict(each) for each in answer.commands],
         "withheld": [asdict(each) for each in answer.withheld],
         "truncated": answer.truncated,
     }
@@ -85,6 +93,10 @@ def _as_text(answer: Prediction, nearest: list[Neighbour] | None) -> str:
     for each in answer.withheld:
         clause = quoted(answer.text[each.start : each.end])
         say(f"Withheld {each.intent}: it is {_REASONS[each.reason]} in {clause}")
+    if any(command.slots for command in answer.commands):
+        for command in answer.commands:
+            slots = ", ".join(f"{slot.name}={slot.value!r}" for slot in command.slots)
+            say(f"{command.intent}({slots})")
     lines = [f"{label(answer.intents)}\t{answer.confidence:.2f}"]
     if nearest is not None:
         lines += [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ BATCH_TOKENS = 256
 Progress = Callable[[int, int], None]
 
 
+class MarkedWords(NamedTuple):
+    """An example's W words, as the slot tagger learns from them."""
+
+    features: Array  # [W, F], float16
+    spans: Array  # [W]: the place in the example's `slots` of the span that has the word, or -1
+
+
 @dataclass(frozen=True, eq=False)
 class EncodedExample:
     """An example with its token ids, which identify it, and its unit vector."""
@@ -31,6 +39,7 @@ class EncodedExample:
     ids: TokenIds
     vector: Array
     stances: Array | None = None  # Each stance's share of the tokens, once they have been read
+    words: MarkedWords | None = None  # Read only where one of its intents has slots
 
 
 class Encoder:
@@ -93,7 +102,13 @@ class Encoder:
     def token_states(
         self, sentences: Sequence[TokenIds], spared: Array | None = None
     ) -> Iterator[tuple[int, Array]]:
-        """Yield each sentence's row number and token vectors [tokens, size], shortest first.
+        """Yield each sentence's row number and last token vectors, as `read` finds them."""
+        return ((row, states) for row, states, _ in self.read(sentences, spared))
+
+    def read(
+        self, sentences: Sequence[TokenIds], spared: Array | None = None
+    ) -> Iterator[tuple[int, Array, Array]]:
+        """Yield each sentence's row number, shortest first, and its last and middle token vectors.
 
         Given `spared`, typos in all other words are corrected.
         """
@@ -104,10 +119,13 @@ class Encoder:
                 for sentence, mask in zip(ids, masks, strict=True):
                     self._speller.correct(sentence, mask, spared)
             feed = {"input_ids": np.array(ids, "i8"), "attention_mask": np.array(masks, "i8")}
-            [states] = self._session.run(["states"], feed)
+            states, middle = self._session.run(["states", "middle"], feed)
             for at, (row, mask) in enumerate(zip(rows, masks, strict=True)):
-                # The other pieces of a corrected word add nothing to a sum.
-                yield row, states[at] if all(mask) else states[at] * np.array(mask, "f4")[:, None]
+                if all(mask):
+                    yield row, states[at], middle[at]
+                else:  # The other pieces of a corrected word add nothing to a sum.
+                    counted = np.array(mask, np.float32)[:, None]
+                    yield row, states[at] * counted, middle[at] * counted
 
 
 def pool(states: Array, pooling: str) -> Array:

@@ -31,6 +31,9 @@ class Network:
 
     A linear head commutes with pooling, so it is applied to the tokens, and any span of them can
     then be pooled. Given the words that are `spared`, it corrects typos in the others.
+
+    `middle` has the tokens' vectors halfway up. They still show each word and its grammar, where
+    the last layer's show mostly the sentence's topic.
     """
 
     def __init__(
@@ -56,10 +59,13 @@ class Network:
         padding = self.op("Cast", read.mask, to=INT32)
         for index in range(self.architecture.layers):
             hidden = self._layer(f"encoder.layer.{index}", hidden, padding)
+            if index == (self.architecture.layers - 1) // 2:
+                self.middle = hidden
         self.states = self._linear("head", hidden) if "head.weight" in self.arrays else hidden
         if spared is not None:  # The masked pieces of a corrected word add nothing to a sum.
             counted = self.op("Unsqueeze", self.op("Cast", read.mask, to=FLOAT), np.array([-1]))
             self.states = self.op("Mul", self.states, counted)
+            self.middle = self.op("Mul", self.middle, counted)
 
     def _embed(self, ids: str, mask: str) -> str:
         op, words = self.op, self._look_up("embeddings.word_embeddings.weight", ids)
@@ -196,7 +202,8 @@ def int8_network(
 
 
 def encoder_graph(weights: EncoderWeights) -> Graph:
-    """Return the graph from token ids and their mask to `states` [batch, tokens, size]."""
+    """Return the graph from token ids and their mask to `states` and `middle`."""
     network = int8_network(weights, graph=Graph(large_apart=True))
     network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
+    network.graph.output("middle", network.middle, FLOAT, ["batch", "tokens", "width"])
     return network.graph

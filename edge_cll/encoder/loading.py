@@ -19,7 +19,6 @@ from edge_cll.encoder.sources import (
     FLOAT_FILE,
     INT8_FILE,
     SPELLING_FILE,
-    STANCE_FILE,
     background_sentences,
     locate,
     models_folder,
@@ -98,9 +97,9 @@ def read_counter(name: str) -> dict[str, Array]:
         return read_safetensors(path)
 
 
-def read_stance_head(name: str) -> dict[str, Array]:
-    """Return the head that `train-stance` left with an encoder, or nothing if it has none."""
-    path = locate(name) / STANCE_FILE
+def read_extra_head(name: str, file: str) -> dict[str, Array]:
+    """Return a head that `train-stance` or `train-slots` left with an encoder, if it has one."""
+    path = locate(name) / file
     with reading(name):
         return read_safetensors(path) if path.exists() else {}
 

@@ -145,7 +145,7 @@ def _initializer(name: str, array: Array, apart: bool = False) -> Message:
         return _field(
             5, tensor + _field(13, _field(1, "location") + _field(2, "-")) + _field(14, 1)
         )
-    return _field(5, tensor + _field(9, [np.ascontiguousarray(array).data.cast("B")]))
+    return _field(5, tensor + _field(9, [np.ascontiguousarray(array).ravel().view(np.uint8).data]))
 
 
 def _attribute(value: Attribute) -> Message:

@@ -12,6 +12,8 @@ DEFAULT = "default"
 INT8_FILE = "model.int8.safetensors"
 COUNTER_FILE = "count.safetensors"
 STANCE_FILE = "stance.safetensors"
+COMMAND_FILE = "commands.safetensors"
+SLOT_FILE = "slots.safetensors"
 SPELLING_FILE = "spelling.txt"
 FLOAT_FILE = "model.safetensors"
 
@@ -51,7 +53,7 @@ def _download(name: str) -> Path:
 
     try:
         # The settings come first, since they say in which folders the weights are.
-        small_files = ["*.json", COUNTER_FILE, STANCE_FILE, SPELLING_FILE]
+        small_files = ["*.json", COUNTER_FILE, STANCE_FILE, COMMAND_FILE, SLOT_FILE, SPELLING_FILE]
         folder = Path(snapshot_download(name, allow_patterns=small_files))
         weights = [INT8_FILE]
         for module in list_modules(folder):

@@ -1,14 +1,15 @@
 """Text to token ids, in a way that does not depend on how the text was typed or dictated."""
 
 import json
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from edge_cll.arrays import Array
 from edge_cll.encoder import spelling
+from edge_cll.encoder.letters import TokenSpeller
 from edge_cll.encoder.weights import SCALE, EncoderWeights
 
 TokenIds = tuple[int, ...]
@@ -39,12 +40,20 @@ _WORDS = "embeddings.word_embeddings.weight"
 _BY_TOKEN = (_WORDS, _WORDS + SCALE, *(spelling.PREFIX + n for n in ("codes", "sizes", "joins")))
 
 
-class Tokens(NamedTuple):
+@dataclass(frozen=True)
+class Tokens:
     """A sentence as the encoder sees it."""
 
     ids: TokenIds
     known: bool  # False if the encoder can read no word of it
     truncated: bool
+    encoding: Any = field(compare=False)  # The tokeniser's, with the tokens' places in the text
+
+    def locate(self, first: int, end: int) -> tuple[int, int]:
+        """Return where the words of the tokens from `first` up to `end` start and end."""
+        encoding = self.encoding
+        edges = (encoding.word_to_chars(encoding.token_to_word(at)) for at in (first, end - 1))
+        return next(edges)[0], next(edges)[1]
 
 
 class TextReader:
@@ -61,6 +70,7 @@ class TextReader:
         self.unknown = {index for index in unknown if index is not None}
         if architecture.first_emoji is not None:
             self.unknown.update(range(architecture.first_emoji, len(weights.arrays[_WORDS])))
+        self.spell = TokenSpeller(self.tokenizer, self.unknown).spell
 
     def tokenize(self, text: str) -> Tokens:
         """Cut a text into tokens, up to the encoder's length and without a final full stop."""
@@ -72,16 +82,7 @@ class TextReader:
         known = len(ids) > 2
         if not self.unknown.isdisjoint(ids):
             known = bool(is_readable(np.array([self.kind(token) for token in ids[1:-1]])))
-        return Tokens(tuple(ids), known, bool(encoding.overflowing))
-
-    def locate(self, text: str, first: int, end: int) -> tuple[int, int]:
-        """Return where the words of the tokens from `first` up to `end` start and end in `text`."""
-        encoding: Encoding = self.tokenizer.encode(text)
-        words = encoding.word_ids
-        edge_words = (words[first], words[end - 1])
-        pairs = zip(words, encoding.offsets, strict=True)
-        offsets = [offset for word, offset in pairs if word in edge_words]
-        return offsets[0][0], offsets[-1][1]
+        return Tokens(tuple(ids), known, bool(encoding.overflowing), encoding)
 
     def kind(self, token: int) -> int:
         """Return what a token counts for in `is_readable`."""

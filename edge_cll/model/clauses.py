@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, look_up, take, unit
+from edge_cll.arrays import Array, branch, look_up, positions, take, unit
 from edge_cll.encoder.encoder import Encoder, pool
 from edge_cll.encoder.weights import MAX_TOKENS
 
@@ -50,6 +50,15 @@ def _role(before: int, kind: int, after: int) -> int:
 _ROLES = np.array([_role(*kinds) for kinds in product(range(_KINDS), repeat=3)])
 
 
+class Heard(NamedTuple):
+    """An utterance of T tokens and two end marks, as the decision goes by it."""
+
+    ids: Array  # [T + 2]
+    states: Array  # [T + 2, d]: the tokens' vectors
+    cuts: Array  # [T]: whether the token starts a further command
+    stances: Array  # [T, S], if the encoder has a stance head
+
+
 class Parts(NamedTuple):
     """An utterance in P parts: first the whole, and then its clauses if it has two or more."""
 
@@ -62,7 +71,7 @@ class Splitter:
     """Finds the parts of utterances for one encoder."""
 
     def __init__(self, separators: Mapping[int, int], pooling: str) -> None:
-        self._pooling = pooling
+        self.pooling = pooling
         # The last entry serves all later tokens.
         self._kinds = np.full(max(separators, default=0) + 2, WORD)
         self._kinds[list(separators)] = list(separators.values())
@@ -75,7 +84,7 @@ class Splitter:
         another, since a prohibition could hide there.
         """
         whole = Parts(
-            vectors=pool(states, self._pooling)[None],
+            vectors=pool(states, self.pooling)[None],
             spans=np.ones_like(ids[None, 1:-1], np.float32),
             conjunctions=_NO_CONJUNCTIONS,
         )
@@ -109,6 +118,11 @@ class Splitter:
             )
 
         return branch(starts_clause.sum() >= 2, with_clauses, lambda: whole)
+
+
+def bounds(spans: Array) -> tuple[Array, Array]:
+    """Return the place in the ids of the first token of each of `spans`, and that after its last."""
+    return spans.argmax(axis=1) + 1, (spans * (positions(spans[0]) + 1)).argmax(axis=1) + 2
 
 
 def find_separators(encoder: Encoder) -> dict[int, int]:

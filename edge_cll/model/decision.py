@@ -1,4 +1,4 @@
-"""The decision: from one encoded utterance to its scores and its chosen intents.
+"""The decision: from one encoded utterance to its scores, its chosen intents and its commands.
 
 This is the only place where it is written. Python runs it on numpy arrays, and `export` runs it
 once on the stand-ins of `bundle/tracing.py`, which record it as an ONNX graph. So here, and in what
@@ -6,16 +6,29 @@ this calls, nothing that depends on the utterance may pass through Python's `if`
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, branch, take
+from edge_cll.arrays import FAR, Array, as_table, branch, is_best, take
 from edge_cll.dckpn.count import MAX_COUNT, count_logits
-from edge_cll.model.clauses import Parts, Splitter
+from edge_cll.encoder.encoder import pool
+from edge_cll.model.clauses import Heard, Parts, Splitter, bounds
+from edge_cll.model.commands import (
+    Commands,
+    Segments,
+    by_segments,
+    find_commands,
+    find_cuts,
+    score_segments,
+)
 from edge_cll.model.rank_features import rank_features
 from edge_cll.model.readout import Readout, order_mark
-from edge_cll.model.withholding import Judge, Verdict
+from edge_cll.model.slots.carriers import without_values
+from edge_cll.model.slots.filling import NO_SLOTS, fill_commands
+from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.windows import WindowNetwork
+from edge_cll.model.withholding import Clauses, Judge, Verdict, find_clauses
 
 # A query this close to a stored example, and with its `order_mark`, is a repeat of it. The margin
 # is for other CPUs, whose last float bits tip some int8 roundings the other way.
@@ -38,6 +51,17 @@ class Model(NamedTuple):
     counter: Mapping[str, Array]  # The weights of the count predictor
     judge: Judge | None  # None if the encoder has no stance head
     thresholds: Array  # [C]: each intent's own, or -1 if it has none
+    command_head: WindowNetwork | None  # None if the encoder has none
+    tagger: Tagger | None  # None if no slot is marked
+
+
+class Reading(NamedTuple):
+    """An utterance of T tokens, with its end marks, as the encoder has read it."""
+
+    ids: Array  # [T]
+    states: Array  # [T, d]: the tokens' vectors
+    middle: Array  # [T, d]: those of the middle layer
+    spelling: tuple[Array, ...] = ()  # What `TokenSpeller.spell` gives, if there is a tagger
 
 
 class Evidence(NamedTuple):
@@ -55,38 +79,70 @@ class Decision(NamedTuple):
     selected: Array  # [C], bool
     order: Array  # [C]: the columns from best to worst; the selected first, and the barred last
     withheld: Array  # [C, 3], as in a `Verdict`
+    commands: Array  # [M, 3]: each one's intent, its first token, and the one after its last
+    slots: Array  # [F, 5], as `fill_commands` gives them
 
 
-def decide(model: Model, ids: Array, states: Array, threshold: Array, allowed: Array) -> Decision:
-    """Answer the utterance with token `ids` [T] and token vectors `states` [T, d].
+def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> Decision:
+    """Answer one utterance.
 
-    An intent is selected if it is `allowed` [C], is within the count, is asked for, and reaches its
-    own threshold or else `threshold`.
+    An intent is selected if it is `allowed` [C], is within the count or wins a segment, is asked
+    for, and reaches its own threshold or else `threshold`.
     """
-    readout = model.readout
-    evidence = weigh(model, ids, states)
-    is_repeat, taught = _find_repeat(readout, ids, evidence.parts.vectors[0])
-    # An example of intents that are not allowed says nothing about those that are.
-    is_repeat = is_repeat & ((taught & allowed).any() | ~taught.any())
+    readout, tagger, judge = model.readout, model.tagger, model.judge
+    repeated = _find_repeat(model, reading, allowed)
+    heard = said = _hear(model, reading)
+    if tagger:
+        text = tagger.read(reading.ids, reading.middle, *reading.spelling)
+        heard = branch(
+            repeated >= 0, lambda: said, lambda: without_values(tagger, readout, text, said)
+        )
 
-    def as_taught() -> tuple[Array, Array, Array]:
-        count = (taught & allowed).sum()
-        order = _best_first(evidence.scores + 100 * taught.astype(np.float32), allowed)
-        return taught.astype(np.float32), order, count
+    evidence = weigh(model, heard.ids, heard.states)
+    segments = branch(
+        heard.cuts.any(),
+        lambda: score_segments(readout, heard),
+        lambda: Segments(evidence.parts.spans[:1], evidence.scores[None]),
+    )
+    raw_scores, order, asked = branch(
+        repeated >= 0,
+        lambda: _as_taught(evidence, take(readout.example_intents, repeated), allowed),
+        lambda: _by_topic(model, evidence, segments, allowed),
+    )
+    verdict = plain = Verdict(raw_scores, asked, np.zeros((len(readout.means), 3), np.int64))
 
-    raw_scores, order, count = branch(is_repeat, as_taught, lambda: _rank(model, evidence, allowed))
-    within_count = (order.argsort() < count) & allowed
-    verdict = plain = Verdict(raw_scores, within_count, np.zeros((len(readout.means), 3), np.int64))
-    if judge := model.judge:
-        verdict = branch(is_repeat, lambda: plain, lambda: judge.heed(plain, ids, states, allowed))
+    # Most utterances are one plain command, and are spared the clauses.
+    has_doubts = judge.has_doubts(asked, heard.stances) & (repeated < 0) if judge else False
+    is_plain = ~(heard.cuts.any() | (asked.sum() > 1) | has_doubts)
+    clauses = branch(
+        is_plain,
+        lambda: Clauses._make([segments.scores] * 5 + [allowed[None]]),  # Never read
+        lambda: _clauses(model, heard, allowed, has_doubts),
+    )
+    if judge:
+        verdict = branch(has_doubts, lambda: judge.revised(plain, clauses), lambda: plain)
 
     knots = _UNCALIBRATED if readout.calibration is None else readout.calibration
+    least = np.where(model.thresholds < 0, threshold, model.thresholds)
     scores = np.interp(verdict.raw_scores, knots[0], knots[1]) * allowed
-    passes = (scores >= np.where(model.thresholds < 0, threshold, model.thresholds)) & allowed
+    passes = (scores >= least) & allowed
     selected = verdict.asked & passes
     # Scores end at 1, so one more for being selected puts those intents first.
     order = order[(-(scores + selected))[order].argsort(kind="stable")]
-    return Decision(scores, selected, order, verdict.withheld * passes[:, None])
+
+    def parted() -> Commands:
+        own = np.where(allowed, segments.scores, -FAR)
+        best = np.interp(own.max(axis=1), knots[0], knots[1])[:, None]
+        return find_commands(clauses, segments.spans, is_best(own, 1) & (best >= least), selected)
+
+    def tables() -> tuple[Array, Array]:
+        commands = branch(is_plain, lambda: Commands(order[:1], segments.spans > 0), parted)
+        slots = fill_commands(tagger, text, commands, repeated) if tagger else NO_SLOTS
+        return as_table(commands.intents, *bounds(commands.spans)), slots
+
+    has_commands = selected.any() & reading.ids[1:-1].any()
+    commands, slots = branch(has_commands, tables, lambda: (NO_SLOTS[:, :3], NO_SLOTS))
+    return Decision(scores, selected, order, verdict.withheld * passes[:, None], commands, slots)
 
 
 def weigh(model: Model, ids: Array, states: Array) -> Evidence:
@@ -112,6 +168,45 @@ def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Ar
     ranks = min(MAX_COUNT, len(readout.means))
     scores = evidence.scores[top] * allowed[top]
     return rank_features(readout, evidence.parts, evidence.part_scores[:, top], scores, top, ranks)
+
+
+def _hear(model: Model, reading: Reading) -> Heard:
+    """Run the heads that the store has."""
+    ids, states, head = reading.ids, reading.states, model.command_head
+    cuts = find_cuts(head, ids, reading.middle) if head else ids[2:] < 0
+    stances = model.judge.reader.read(ids, states) if model.judge else states[1:-1, :1]
+    return Heard(ids, states, cuts, stances)
+
+
+def _clauses(model: Model, heard: Heard, allowed: Array, has_doubts: Any) -> Clauses:
+    """Return the clauses. Only where there are doubts may one refuse an intent."""
+
+    def plain() -> Clauses:
+        return find_clauses(model.splitter, model.readout, heard, allowed)
+
+    judge = model.judge
+    return branch(has_doubts, lambda: judge.clauses(heard, allowed), plain) if judge else plain()
+
+
+def _as_taught(evidence: Evidence, taught: Array, allowed: Array) -> tuple[Array, Array, Array]:
+    """Return what `_by_topic` does, for a repeat of an example with the intents `taught` [C]."""
+    scores = taught.astype(np.float32)
+    return scores, _best_first(evidence.scores + 100 * scores, allowed), taught & allowed
+
+
+def _by_topic(
+    model: Model, evidence: Evidence, segments: Segments, allowed: Array
+) -> tuple[Array, Array, Array]:
+    """Return the raw scores [C], the order of the columns [C], and which intents are named [C]."""
+    scores, order, count = _rank(model, evidence, allowed)
+    named = (order.argsort() < count) & allowed
+    shared = model.readout.extra_intents is not None
+    revised, asked = branch(
+        segments.spans[1:].any(),
+        lambda: by_segments(scores, named, segments, allowed, shared),
+        lambda: (scores, named),
+    )
+    return revised, order, asked
 
 
 def _rank(model: Model, evidence: Evidence, allowed: Array) -> tuple[Array, Array, Array]:
@@ -152,15 +247,18 @@ def _best_first(scores: Array, allowed: Array) -> Array:
     return order
 
 
-def _find_repeat(readout: Readout, ids: Array, vector: Array) -> tuple[Array, Array]:
-    """Tell whether the utterance repeats a stored example, and return that one's intents [C]."""
-    same_order = readout.order_marks == order_mark(ids)
+def _find_repeat(model: Model, reading: Reading, allowed: Array) -> Array:
+    """Return the row of the stored example that the utterance repeats, or -1."""
+    readout, none = model.readout, np.array(-1)
+    same_order = readout.order_marks == order_mark(reading.ids)
 
-    def nearest() -> tuple[Array, Array]:
+    def nearest() -> Array:
         rows = same_order.nonzero()[0]
-        cosines = take(readout.examples, rows) @ vector
-        taught = take(readout.example_intents, rows[cosines.argmax()])
-        return cosines.max() >= REPEAT_COSINE, taught
+        cosines = take(readout.examples, rows) @ pool(reading.states, model.splitter.pooling)
+        row = rows[cosines.argmax()]
+        taught = take(readout.example_intents, row)
+        # An example of intents that are not allowed says nothing about those that are.
+        applies = (taught & allowed).any() | ~taught.any()
+        return np.where((cosines.max() >= REPEAT_COSINE) & applies, row, none)
 
-    none = np.zeros(len(readout.means), bool)
-    return branch(same_order.any(), nearest, lambda: (same_order.any(), none))
+    return branch(same_order.any(), nearest, lambda: none)

@@ -1,6 +1,7 @@
 """From utterances to answers: tokenise, encode, decide, and name the intents."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from itertools import repeat
 
 import numpy as np
@@ -9,10 +10,10 @@ from edge_cll.arrays import Array
 from edge_cll.encoder.encoder import pool
 from edge_cll.encoder.tokens import Tokens
 from edge_cll.examples import check_known
-from edge_cll.model.decision import Decision, decide
+from edge_cll.model.decision import Decision, Reading, decide
 from edge_cll.model.state import Snapshot
 from edge_cll.model.withholding import REASONS
-from edge_cll.results import Neighbour, Prediction, Ranked, Withheld
+from edge_cll.results import Command, Neighbour, Prediction, Ranked, Slot, Withheld
 
 NEIGHBOURS = 3
 
@@ -22,8 +23,12 @@ def predict(
     texts: Sequence[str],
     threshold: float | None = None,
     only: Collection[str] | None = None,
+    clock: datetime | None = None,
 ) -> list[Prediction]:
-    """Answer each text, at the store's threshold unless one is given, among `only` or all."""
+    """Answer each text, at the store's threshold unless one is given, among `only` or all.
+
+    Slots' times and dates are counted from `clock`, or else from the present.
+    """
     allowed = _allowed(now.knowledge.taught, only)
     tokens = [now.encoder.tokenize(text) for text in texts]
     least = np.array(now.threshold if threshold is None else threshold)
@@ -32,12 +37,13 @@ def predict(
     if now.knowledge.taught:
         sentences = [each.ids for each in tokens]
         # One query at a time: a product of matrices would round differently for each size of batch.
-        for row, states in now.encoder.token_states(sentences, now.readout.spared):
+        for row, states, middle in now.encoder.read(sentences, now.readout.spared):
             if tokens[row].known:
-                ids = np.array(sentences[row], np.int64)
-                decisions[row] = decide(now.model, ids, states, least, allowed)
+                spelling = now.encoder.reader.spell(sentences[row]) if now.model.tagger else ()
+                reading = Reading(np.array(sentences[row], np.int64), states, middle, spelling)
+                decisions[row] = decide(now.model, reading, least, allowed)
     return [
-        _prediction(now, text, tokens[row], decisions.get(row), allowed)
+        _prediction(now, text, tokens[row], decisions.get(row), allowed, clock)
         for row, text in enumerate(texts)
     ]
 
@@ -64,7 +70,12 @@ def _allowed(intents: Collection[str], only: Collection[str] | None) -> Array:
 
 
 def _prediction(
-    now: Snapshot, text: str, tokens: Tokens, decision: Decision | None, allowed: Array
+    now: Snapshot,
+    text: str,
+    tokens: Tokens,
+    decision: Decision | None,
+    allowed: Array,
+    clock: datetime | None,
 ) -> Prediction:
     """Name a decision's intents. Text that the encoder cannot read has none, and scores 0."""
     if decision is None:
@@ -76,13 +87,40 @@ def _prediction(
     # This skips the Python-level constructor, which a query would call for every intent.
     ranking = list(map(tuple.__new__, repeat(Ranked), pairs))
     chosen = names[decision.selected[order]].tolist()
-    return Prediction(text, chosen, ranking, tokens.truncated, _withheld(now, text, decision))
+    withheld, commands = _withheld(now, tokens, decision), _commands(now, tokens, decision)
+    for command, *slot in decision.slots.tolist():
+        commands[command].slots.append(_slot(now, text, tokens, clock, *slot))
+    return Prediction(text, chosen, ranking, tokens.truncated, withheld, commands)
 
 
-def _withheld(now: Snapshot, text: str, decision: Decision) -> list[Withheld]:
+def _commands(now: Snapshot, tokens: Tokens, decision: Decision) -> list[Command]:
+    return [
+        Command(now.intents[column], float(decision.scores[column]), *tokens.locate(first, end))
+        for column, first, end in decision.commands.tolist()
+    ]
+
+
+def _slot(now: Snapshot, text: str, tokens: Tokens, clock: datetime | None, *row: int) -> Slot:
+    """Return the slot that a row of `Decision.slots` gives, after its command."""
+    slot, first, after, number = row
+    name, definition = list(now.slots.items())[slot]
+    end = tokens.encoding.token_to_chars(after - 1)[1]
+    words = text[tokens.encoding.token_to_chars(first)[0] : end].lstrip()
+    start = end - len(words)
+    assert now.model.tagger
+    meaning = definition.value(number - now.model.tagger.lists.firsts[slot]) if number else words
+    if definition.type == "text":
+        return Slot(name, words, meaning, start, end)
+    from edge_cll.model.slots.types import typed_value  # Late, since it is slow to import.
+
+    value = typed_value(definition.type, meaning, clock or datetime.now())
+    return Slot(name, words, value, start, end)
+
+
+def _withheld(now: Snapshot, tokens: Tokens, decision: Decision) -> list[Withheld]:
     found = []
     for column in decision.withheld[:, 0].nonzero()[0]:
         reason, first, end = decision.withheld[column].tolist()
-        span = now.encoder.reader.locate(text, first, end)
+        span = tokens.locate(first, end)
         found.append(Withheld(now.intents[column], REASONS[reason - 1], *span))
     return sorted(found, key=lambda each: each.start)

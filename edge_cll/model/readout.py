@@ -14,6 +14,7 @@ from edge_cll.arrays import Array, half_lengths, look_up, take, unit
 from edge_cll.dckpn.propagation import Inductive, Level
 from edge_cll.encoder.encoder import EncodedExample
 from edge_cll.encoder.weights import MAX_TOKENS
+from edge_cll.model.slots.tagger import Columns
 
 _FAINT = 1e-6
 # A prime above any token id, so that swapping two tokens always changes an `order_mark`.
@@ -89,6 +90,7 @@ class Readout:
     spared: Array | None = None  # Hashes of the taught words, which typo correction leaves alone
     calibration: Array | None = None  # [2, K]; a read-out from before format 3 has none.
     example_stances: Array | None = None  # [N, S], if the encoder has a stance head
+    columns: Columns | None = None  # The slot tagger's, if any slot is marked
 
     def features(self, vectors: Array) -> Array:
         """Return the classifier's inputs for unit `vectors` [n, d]."""
@@ -125,6 +127,8 @@ class Readout:
         parts = _nested(arrays)
         levels = {name: Level(**level) for name, level in parts.pop("graph", {}).items()}
         classifier = Classifier(**parts.pop("classifier"))
+        if "columns" in parts:
+            parts["columns"] = Columns(**parts["columns"])
         return Readout(classifier=classifier, graph=Inductive(**levels), **parts)
 
 

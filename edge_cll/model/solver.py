@@ -1,19 +1,21 @@
 """Solve the read-out in closed form, by kernel ridge regression on the anchors."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths, target_matrix, unit
+from edge_cll.arrays import Array, half_lengths, solve_in_place, target_matrix, unit
 from edge_cll.dckpn.propagation import propagate
 from edge_cll.dckpn.prototypes import prototypes
-from edge_cll.encoder.encoder import Encoder
+from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.model.anchors import Anchors, gather_anchors
 from edge_cll.model.calibration import LOWEST_MIDDLE, held_out_score, store_curve
 from edge_cll.model.readout import Classifier, Readout, order_marks
 from edge_cll.model.settings import DEFAULT, ReadoutSettings
-from edge_cll.model.stance import StanceReader, with_stances
+from edge_cll.model.slots.fitting import fit_columns, mark_words, marked_slots
+from edge_cll.model.slots.words import WordReader
+from edge_cll.model.stance import StanceReader
 from edge_cll.model.state import Knowledge, Setup
 
 _USUAL_EXAMPLES = 5
@@ -31,11 +33,43 @@ def solved(
     anchors = gather_anchors(knowledge, setup.background, settings, encoder.encode)
     spared = encoder.word_marks(row.ids for row in (*knowledge.stored, *knowledge.names))
     readout = replace(solve_readout(knowledge, anchors, settings), spared=spared)
+    stored = _read_by_heads(encoder, setup, knowledge.stored)
     if setup.stance:
-        stored = with_stances(encoder, StanceReader(setup.stance), knowledge.stored)
-        knowledge = replace(knowledge, stored=stored)
         readout = replace(readout, example_stances=np.array([row.stances for row in stored]))
-    return replace(knowledge, readout=readout.to_arrays())
+    if definitions := setup.definitions(knowledge.slots):
+        columns = fit_columns(stored, list(knowledge.taught), definitions, setup.slot_head)
+        readout = replace(readout, columns=columns)
+    return replace(knowledge, stored=stored, readout=readout.to_arrays())
+
+
+def _read_by_heads(
+    encoder: Encoder, setup: Setup, stored: Sequence[EncodedExample]
+) -> tuple[EncodedExample, ...]:
+    """Return the examples with their stances and, where an intent has slots, with their words."""
+    with_slots = marked_slots(row.example for row in stored).keys()
+    needs_words = [not with_slots.isdisjoint(row.example.intents) for row in stored]
+    rows = [
+        replace(row, words=None) if row.words and not needed else row
+        for row, needed in zip(stored, needs_words, strict=True)
+    ]
+    unread = [
+        place
+        for place, row in enumerate(rows)
+        if (setup.stance and row.stances is None) or (needs_words[place] and not row.words)
+    ]
+    stance = StanceReader(setup.stance) if setup.stance and unread else None
+    reader = WordReader(setup.slot_head)
+    for number, states, middle in encoder.read([rows[place].ids for place in unread]):
+        place = unread[number]
+        row = rows[place]
+        if stance and row.stances is None:
+            shares = stance.read(np.array(row.ids), states).mean(axis=0)
+            row = replace(row, stances=shares.astype(np.float16))
+        if needs_words[place]:
+            words = mark_words(encoder.reader, reader, row.example, row.ids, middle)
+            row = replace(row, words=words)
+        rows[place] = row
+    return tuple(rows)
 
 
 def solve_readout(knowledge: Knowledge, anchors: Anchors, settings: ReadoutSettings) -> Readout:
@@ -98,28 +132,6 @@ def fit_classifier(
         lifts=lifts,
     )
     return classifier, held_out
-
-
-def solve_in_place(
-    matrix: Array, targets: Array, block: int | None = None, last_block: int = 0
-) -> Array:
-    """Solve a positive definite `matrix` [n, n] for `targets` [n, m], overwriting both.
-
-    It goes by blocks, since `np.linalg.solve` holds two more copies of its matrix, in float64.
-    The matrix's `last_block` rows and columns are left holding their Schur complement.
-    """
-    block = block or max(128, len(matrix) // 12)
-    last_start = len(matrix) - last_block
-    edges = sorted({*range(0, last_start, block), last_start, len(matrix)})
-    steps = [(slice(start, stop), slice(stop, None)) for start, stop in pairwise(edges)]
-    for own, rest in steps:
-        solution = np.linalg.solve(matrix[own, own], np.hstack([targets[own], matrix[own, rest]]))
-        targets[own], matrix[own, rest] = np.hsplit(solution, [targets.shape[1]])
-        matrix[rest, rest] -= matrix[rest, own] @ matrix[own, rest]
-        targets[rest] -= matrix[rest, own] @ targets[own]
-    for own, rest in reversed(steps):
-        targets[own] -= matrix[own, rest] @ targets[rest]
-    return targets
 
 
 def _size_gains(anchors: Anchors, settings: ReadoutSettings) -> tuple[Array, Array | None]:

@@ -4,13 +4,11 @@ The head is two small attention blocks over the encoder's token vectors. `edge-c
 trains it. As part of the decision, `StanceReader.read` is recorded for bundles too.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from edge_cll.arrays import Array, look_up, take
-from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.encoder.weights import MAX_TOKENS
 
 # The head's outputs, each with an example. Their order is part of the format of its weights.
@@ -83,19 +81,6 @@ def fits(weights: Mapping[str, Array], size: int) -> bool:
     except (KeyError, IndexError, ValueError):
         return False
     return chances.shape == (1, len(STANCES))
-
-
-def with_stances(
-    encoder: Encoder, reader: StanceReader, rows: Sequence[EncodedExample]
-) -> tuple[EncodedExample, ...]:
-    """Return `rows`, with the `stances` read of those that lack them."""
-    result = list(rows)
-    unread = [place for place, row in enumerate(rows) if row.stances is None]
-    for number, states in encoder.token_states([rows[place].ids for place in unread]):
-        row = rows[unread[number]]
-        shares = reader.read(np.array(row.ids), states).mean(axis=0)
-        result[unread[number]] = replace(row, stances=shares.astype(np.float16))
-    return tuple(result)
 
 
 def _softmax(logits: Array) -> Array:

@@ -1,6 +1,6 @@
 """What a learner consists of. Nothing here changes in place, so threads can share it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,10 @@ from edge_cll.model.decision import Model
 from edge_cll.model.profiles import find_profiles
 from edge_cll.model.readout import Readout, order_marks
 from edge_cll.model.settings import DEFAULT
+from edge_cll.model.slots.definition import Definition
+from edge_cll.model.slots.tagger import Tagger
 from edge_cll.model.stance import StanceReader
+from edge_cll.model.windows import WindowNetwork
 from edge_cll.model.withholding import Judge
 
 
@@ -53,6 +56,13 @@ class Setup:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     # A threshold was set before the store calibrated itself, so its scores keep their old scale.
     fixed_scale: bool = False
+    command_head: Mapping[str, Array] = field(default_factory=dict)  # If the encoder has one
+    slot_head: Mapping[str, Array] = field(default_factory=dict)  # The first slot brings it.
+    slots: Mapping[str, Definition] = field(default_factory=dict)  # Those that were defined
+
+    def definitions(self, names: Iterable[str]) -> dict[str, Definition]:
+        """Return the definition of each of these slots, even of one that has only been marked."""
+        return {name: self.slots.get(name) or Definition.default(name) for name in names}
 
     def encodes_as(self, other: "Setup") -> bool:
         """Tell whether the two give a sentence the same vector."""
@@ -71,6 +81,11 @@ class Knowledge:
     readout: Mapping[str, Array] = field(default_factory=dict)  # Solved from the fields above
     # A digest of each intent's rows in each file that was taught, with the intent, oldest first.
     imports: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def slots(self) -> list[str]:
+        """The sorted names of the slots that the stored examples mark."""
+        return sorted({span.name for row in self.stored for span in row.example.slots})
 
     @property
     def has_old_readout(self) -> bool:
@@ -105,7 +120,18 @@ class Snapshot:
         if readout.example_stances is not None:
             profiles = find_profiles(readout.example_stances, readout.example_intents)
             judge = Judge(StanceReader(self.setup.stance), splitter, readout, profiles)
-        return Model(splitter, readout, self.setup.counter, judge, np.array(own))
+        head, tagger = self.setup.command_head, None
+        if readout.columns:
+            tagger = Tagger(self.setup.slot_head, readout.columns, list(self.slots.values()))
+        command_head = WindowNetwork(head) if head else None
+        return Model(
+            splitter, readout, self.setup.counter, judge, np.array(own), command_head, tagger
+        )
+
+    @cached_property
+    def slots(self) -> dict[str, Definition]:
+        """The definitions of the marked slots, in the tagger's order."""
+        return self.setup.definitions(self.knowledge.slots)
 
     @cached_property
     def intents(self) -> Array:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, branch, take
-from edge_cll.model.clauses import Splitter
+from edge_cll.arrays import FAR, Array, as_table, is_best, take
+from edge_cll.model.clauses import Heard, Splitter, bounds
 from edge_cll.model.profiles import Profiles
 from edge_cll.model.readout import Readout
 from edge_cll.model.stance import StanceReader, stance_mask
@@ -57,11 +57,12 @@ class Verdict(NamedTuple):
     withheld: Array
 
 
-class _Clauses(NamedTuple):
+class Clauses(NamedTuple):
     """The K clauses of an utterance, cut where its stance changes too."""
 
+    vectors: Array  # [K, d]
     spans: Array  # [K, T - 2]
-    stances: Array  # [K, S]
+    stances: Array  # [K, S], if there is a judge
     scores: Array  # [K, C]: raw, and far below 0 for an intent that is not allowed
     literal_scores: Array  # [K, C]: the same, going mostly by the words
     refused: Array  # [K, C]: whether the intent does not answer to the clause's stance
@@ -69,8 +70,18 @@ class _Clauses(NamedTuple):
     @property
     def refused_winner(self) -> Array:
         """[K, C]: whether the intent has the clause's best score, and is refused there."""
-        marks: Array = _is_best(self.scores, axis=1) & self.refused
+        marks: Array = is_best(self.scores, axis=1) & self.refused
         return marks
+
+
+def find_clauses(splitter: Splitter, readout: Readout, heard: Heard, allowed: Array) -> Clauses:
+    """Cut the utterance at its conjunctions, punctuation and cuts, and score each clause."""
+    parts = splitter.split(heard.ids, heard.states, heard.cuts)
+    first = parts.spans[1:].any().astype(np.int64)  # The whole counts only if it is not cut.
+    vectors, spans = parts.vectors[first:], parts.spans[first:]
+    scores = readout.classifier.scores(readout.features(vectors), heard.ids[1:-1], spans)
+    scores = np.where(allowed, scores, -FAR)
+    return Clauses(vectors, spans, spans, scores, scores, refused=scores > FAR)
 
 
 class Judge(NamedTuple):
@@ -81,31 +92,24 @@ class Judge(NamedTuple):
     readout: Readout
     profiles: Profiles
 
-    def heed(self, plain: Verdict, ids: Array, states: Array, allowed: Array) -> Verdict:
-        """Revise the `plain` verdict, which goes by topic alone, by the stances of the tokens."""
-        stances = self.reader.read(ids, states)
-        refusals = take(self.profiles.refusals, plain.asked.nonzero()[0])
-        return branch(
-            (refusals @ stances.T > SURE).any(),
-            lambda: self._revised(plain, self._clauses(ids, states, stances, allowed)),
-            lambda: plain,
-        )
+    def has_doubts(self, intents: Array, stances: Array) -> np.bool_:
+        """Tell whether any token's `stances` [T, S] go against any of the `intents` [C]."""
+        refusals = take(self.profiles.refusals, intents.nonzero()[0])
+        return (refusals @ stances.T > SURE).any()
 
-    def _clauses(self, ids: Array, states: Array, stances: Array, allowed: Array) -> _Clauses:
-        """Cut the utterance at changes of stance too, and score each clause for each intent."""
-        kinds = stances @ _KINDS
+    def clauses(self, heard: Heard, allowed: Array) -> Clauses:
+        """Cut the utterance at changes of stance too, and find which intents each clause refuses."""
+        kinds = heard.stances @ _KINDS
         changes = (kinds[1:] * kinds[:-1]).sum(axis=1) < SAME_KIND
-        parts = self.splitter.split(ids, states, np.concatenate([np.zeros(1, bool), changes]))
-        first = parts.spans[1:].any().astype(np.int64)  # The whole counts only if it is not cut.
-        vectors, spans = parts.vectors[first:], parts.spans[first:]
-        shares = spans @ stances / spans.sum(axis=1, keepdims=True)
-
-        classifier = self.readout.classifier
-        scores = classifier.scores(self.readout.features(vectors), ids[1:-1], spans)
-        scores = np.where(allowed, scores, -FAR)
-        literal_scores = scores + WORD_WEIGHT * classifier.token_scores(ids[1:-1], spans)
-        refused = (self._refusal(vectors, shares) > SURE) & allowed
-        return _Clauses(spans, shares, scores, literal_scores, refused)
+        heard = heard._replace(cuts=heard.cuts | np.concatenate([np.zeros(1, bool), changes]))
+        plain = find_clauses(self.splitter, self.readout, heard, allowed)
+        shares = plain.spans @ heard.stances / plain.spans.sum(axis=1, keepdims=True)
+        by_words = self.readout.classifier.token_scores(heard.ids[1:-1], plain.spans)
+        return plain._replace(
+            stances=shares,
+            literal_scores=plain.scores + WORD_WEIGHT * by_words,
+            refused=(self._refusal(plain.vectors, shares) > SURE) & allowed,
+        )
 
     def _refusal(self, vectors: Array, stances: Array) -> Array:
         """Return how much [K, C] of each clause's `stances` [K, S] each intent does not answer to.
@@ -124,7 +128,7 @@ class Judge(NamedTuple):
         refusal: Array = stances @ profiles.refusals.T - excused * own + reasons * has_prohibition
         return refusal
 
-    def _revised(self, plain: Verdict, clauses: _Clauses) -> Verdict:
+    def revised(self, plain: Verdict, clauses: Clauses) -> Verdict:
         """Drop each intent that is refused in its home clause, which is the one that suits it best.
 
         In "don't turn on the lights, play jazz", the first clause is the home of `lights_off`,
@@ -132,10 +136,10 @@ class Judge(NamedTuple):
         second clause gives `play_music` as a substitute, if the plain verdict lacked it.
         """
         claims = clauses.scores + REFUSAL_EDGE * np.maximum(clauses.scores, 0) * clauses.refused
-        refused_at_home = _is_best(claims, axis=0) & clauses.refused
+        refused_at_home = is_best(claims, axis=0) & clauses.refused
         losers = refused_at_home & clauses.refused_winner
         literal_scores = np.where(clauses.refused, clauses.literal_scores, -FAR)
-        named = _is_best(literal_scores, axis=1) & _any_in_row(losers)
+        named = is_best(literal_scores, axis=1) & _any_in_row(losers)
 
         dropped = plain.asked & refused_at_home.any(axis=0)
         barred = (refused_at_home | named).sum(axis=0) > 0
@@ -151,7 +155,7 @@ class Judge(NamedTuple):
         rows = _described(clauses)[np.where(reported, claims, -FAR).argmax(axis=0)]
         return Verdict(raw_scores, asked, rows * _any_in_row(reported.T))
 
-    def _substitutes(self, clauses: _Clauses, barred: Array) -> Array:
+    def _substitutes(self, clauses: Clauses, barred: Array) -> Array:
         """Return the raw scores [C] of what the clauses do ask for, with 0 for all else.
 
         An intent that is `barred` [C] comes back only if a clear command names it in words.
@@ -166,24 +170,17 @@ class Judge(NamedTuple):
 
         commanding = (stances @ _COMMAND)[:, None]
         is_typical = is_opposite | (stances @ shares.T > TYPICAL) | (commanding > 0.5)
-        is_spelled_out = (commanding > SURE) & _is_best(clauses.literal_scores, axis=1)
+        is_spelled_out = (commanding > SURE) & is_best(clauses.literal_scores, axis=1)
         scores = scores * (~clauses.refused & is_typical & (~barred | is_spelled_out))
-        best: Array = (scores * (_is_best(scores, axis=1) & (scores >= SUBSTITUTE))).max(axis=0)
+        best: Array = (scores * (is_best(scores, axis=1) & (scores >= SUBSTITUTE))).max(axis=0)
         return best
 
 
-def _described(clauses: _Clauses) -> Array:
+def _described(clauses: Clauses) -> Array:
     """Return each clause's row [K, 3] for `Verdict.withheld`."""
     reasons = 1 + (clauses.stances @ (_DENIAL + _RETRACTION) < 0.5)
-    positions = (clauses.spans[0] >= 0).cumsum()
-    starts = clauses.spans.argmax(axis=1) + 1
-    ends = (clauses.spans * positions).argmax(axis=1) + 2
-    return np.concatenate([reasons[:, None], starts[:, None], ends[:, None]], axis=1)
-
-
-def _is_best(scores: Array, axis: int) -> Array:
-    is_best: Array = scores == scores.max(axis=axis, keepdims=True)
-    return is_best
+    starts, ends = bounds(clauses.spans)
+    return as_table(reasons, starts, ends)
 
 
 def _any_in_row(marks: Array) -> Array:

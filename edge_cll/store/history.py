@@ -1,17 +1,19 @@
 """The undo history. A step is the state before a change, told by way of the state after it."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from edge_cll.arrays import Array
-from edge_cll.encoder.encoder import EncodedExample
+from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.encoder.tokens import TokenIds
-from edge_cll.examples import Example
+from edge_cll.examples import Example, Span
 from edge_cll.model import traces
+from edge_cll.model.slots.definition import Definition
 from edge_cll.model.state import Centroid, Knowledge, Setup
 from edge_cll.store.failures import decoding
 from edge_cll.store.tables import Tables
@@ -103,7 +105,7 @@ class History:
         for entry in self._entries():
             record = self._read_record(entry.name)
             found.update(name for name, _ in record["taught"])
-            found.update(tuple(row[-1]) for row in record["stored"] if isinstance(row, list))
+            found.update(tuple(row[3]) for row in record["stored"] if isinstance(row, list))
         return found
 
     def _entries(self) -> list[_Entry]:
@@ -140,6 +142,9 @@ def step_back(
     }
     if before.imports != after.imports:
         record["imports"] = dict(before.imports)
+    changed = [name for name, own in new_setup.slots.items() if own is not setup.slots.get(name)]
+    if changed:
+        record["slots"] = {name: _definition_fields(setup.slots.get(name)) for name in changed}
     if renamed:
         earlier = {name: setup.thresholds.get(name) for name in renamed if name in before.taught}
         record["thresholds"] = [earlier, renamed[1], new_setup.thresholds.get(renamed[1])]
@@ -155,15 +160,18 @@ def step_back(
 
 
 def restored(
-    step: Step, setup: Setup, after: Knowledge, encode: Callable[[Sequence[TokenIds]], Array]
+    step: Step, setup: Setup, after: Knowledge, encoder: Encoder
 ) -> tuple[Setup, Knowledge]:
-    """Return the state before `step`, its read-out still to solve. `encode` is that state's."""
+    """Return the state before `step`, its read-out still to solve. `encoder` is that state's."""
     record = step.record
     lost = zip(step.arrays["vectors"], traces.unpacked(step.arrays["traces"]), strict=True)
 
-    def sentence(text: str, intents: list[str], correction: bool, ids: list[int]) -> EncodedExample:
-        [vector] = encode([tuple(ids)])
-        return EncodedExample(Example(text, tuple(intents), correction), tuple(ids), vector)
+    def sentence(
+        text: str, intents: list[str], correction: bool, ids: list[int], *spans: list[Any]
+    ) -> EncodedExample:
+        [vector] = encoder.encode([tuple(ids)])
+        example = Example(text, tuple(intents), correction, slots=tuple(starmap(Span, spans)))
+        return EncodedExample(example, tuple(ids), vector)
 
     def centroid(weight: int, counts: Mapping[str, int]) -> Centroid:
         vector, trace = next(lost)
@@ -181,6 +189,8 @@ def restored(
     )
     if "thresholds" in record:
         setup = replace(setup, thresholds=_before_renaming(setup.thresholds, *record["thresholds"]))
+    if "slots" in record:
+        setup = replace(setup, slots=_slots_before(setup.slots, record["slots"], encoder))
     if step.trained:
         stored, names, background = (
             tuple(sentence(*_fields(row)) for row in each)
@@ -191,6 +201,23 @@ def restored(
             setup, tuning=record["tuning"], updates=record["updates"], background=background
         )
     return setup, before
+
+
+def _definition_fields(own: Definition | None) -> list[Any] | None:
+    return [own.type, own.closed, own.patterns, own.values()] if own else None
+
+
+def _slots_before(
+    present: Mapping[str, Definition], changed: Mapping[str, Any], encoder: Encoder
+) -> dict[str, Definition]:
+    """Return the slots with the `changed` ones as their `_definition_fields` give them."""
+    from edge_cll.model.slots.indexing import build_definition  # Late, since no query needs it.
+
+    return {
+        name: build_definition(encoder.reader, *changed[name])[0] if name in changed else own
+        for name, own in present.items()
+        if changed.get(name, own)
+    }
 
 
 def _before_renaming(
@@ -233,4 +260,5 @@ def _identity(row: EncodedExample | Centroid) -> object:
 def _fields(row: EncodedExample | Centroid) -> list[Any]:
     if isinstance(row, Centroid):
         return [row.weight, dict(row.counts)]
-    return [row.example.text, row.example.intents, row.example.correction, row.ids]
+    example = row.example
+    return [example.text, example.intents, example.correction, row.ids, *example.slots]

@@ -22,6 +22,7 @@ from edge_cll.model.state import Centroid, Knowledge, Setup, Snapshot
 from edge_cll.store.database import Database
 from edge_cll.store.failures import decoding, explaining_sqlite, short_cause
 from edge_cll.store.history import History
+from edge_cll.store.slot_records import read_definitions, with_marks, write_definitions, write_marks
 from edge_cll.store.tables import Tables
 
 # The fields of `Setup` that are stored under their own names. To store another, list it here.
@@ -29,7 +30,8 @@ from edge_cll.store.tables import Tables
 # JSON values that any change may set
 _SETTINGS = ("memory", "threshold", "thresholds", "fixed_scale", "erasure")
 _ENCODER_SETTINGS = ("identity", "tuning", "updates")  # JSON values that go with the encoder
-_ENCODER_ARRAYS = ("counter", "stance")  # Arrays by name that go with the encoder
+# Arrays by name that go with the encoder
+_HEADS = ("counter", "stance", "command_head", "slot_head")
 
 
 class Records:
@@ -70,12 +72,13 @@ class Records:
         if fields.get("tuning"):
             fields.setdefault("updates", 1)  # Format 2 does not count them.
         fields.setdefault("fixed_scale", fields.get("threshold") is not None)  # Before format 4
-        for name in _ENCODER_ARRAYS:
+        for name in _HEADS:
             fields[name] = self.tables.read_arrays(name)
         return Setup(
             encoder=self.tables.read_setting("architecture")["name"],
             background=self._read_sentences("background"),
             separators=dict(self.tables.read_setting("separators")),
+            slots=read_definitions(self.tables),
             **fields,
         )
 
@@ -95,9 +98,10 @@ class Records:
 
     def read_knowledge(self) -> Knowledge:
         readout = self.tables.read_arrays("readout")
+        stored = self._read_sentences("example", readout.get("example_stances", ()))
         return Knowledge(
             taught=self.read_taught(),
-            stored=self._read_sentences("example", readout.get("example_stances", ())),
+            stored=with_marks(self.tables, stored),
             centroids=self._read_centroids(),
             names=self._read_sentences("name"),
             readout=readout,
@@ -117,9 +121,15 @@ class Records:
         self.tables.migrate()
         self.tables.write_setting("revision", os.urandom(16).hex())
 
-    def write_settings(self, setup: Setup) -> None:
+    def write_settings(self, setup: Setup, before: Setup | None = None) -> None:
+        """Write the settings, and those heads and lists that are not as they were `before`."""
         for name in _SETTINGS:
             self.tables.write_setting(name, getattr(setup, name))
+        for name in _HEADS:
+            if not before or getattr(setup, name) is not getattr(before, name):
+                self.tables.write_arrays(name, getattr(setup, name))
+        if not before or setup.slots is not before.slots:
+            write_definitions(self.tables, setup.slots)
 
     def write_encoder(self, setup: Setup, tuning: Tuning, weights: EncoderWeights | None) -> None:
         """Write all of `setup` and the encoder. Without `weights`, the base weights stay."""
@@ -131,8 +141,6 @@ class Records:
         self.write_settings(setup)
         for name in _ENCODER_SETTINGS:
             tables.write_setting(name, getattr(setup, name))
-        for name in _ENCODER_ARRAYS:
-            tables.write_arrays(name, getattr(setup, name))
         tables.write_setting("separators", list(setup.separators.items()))
         tables.write_arrays("difference", tuning.difference)
         tables.write_arrays("tuned", tuning.rounded)
@@ -143,6 +151,7 @@ class Records:
         self.tables.write("intents", knowledge.taught.items())
         self.tables.write("imports", knowledge.imports.items())
         self._write_sentences("example", knowledge.stored)
+        write_marks(self.tables, knowledge.stored)
         self._write_sentences("name", knowledge.names)
         self.tables.write_arrays("readout", knowledge.readout)
 
@@ -239,6 +248,9 @@ def _check_consistent(snapshot: Snapshot) -> None:
         shape = snapshot.readout.example_intents.shape
         if shape != (len(knowledge.stored), len(knowledge.taught)):
             raise ValueError("the read-out is not that of the examples")
+        if columns := snapshot.readout.columns:
+            if columns.slots.max() + 1 != len(knowledge.slots):
+                raise ValueError("the tagger is not that of the examples")
 
 
 def _blob(vector: Array) -> bytes:

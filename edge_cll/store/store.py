@@ -192,7 +192,7 @@ class Store:
             encoder = change.new_encoder.encoder
             records.write_encoder(setup, change.new_encoder.tuning, change.new_encoder.weights)
         elif change.setup:
-            records.write_settings(setup)
+            records.write_settings(setup, before.setup)
         if rewrites_knowledge:
             records.write_knowledge(knowledge)
         return Snapshot(records.revision(), setup, knowledge, encoder)
@@ -202,8 +202,8 @@ class Store:
             popped = self._writer.history.pop()
             if popped is None:
                 raise InputError(
-                    "there is nothing to undo; the history holds the last lessons, corrections "
-                    "and renames, and `forget` and `upgrade` empty it"
+                    "there is nothing to undo; the history holds the last lessons, corrections, "
+                    "renames and changes to slots, and `forget` and `upgrade` empty it"
                 )
             step, difference = popped
             if not step.trained:

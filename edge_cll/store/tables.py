@@ -13,7 +13,7 @@ from edge_cll.store.database import Database
 from edge_cll.store.failures import damaged
 
 # Raise it when an earlier release would misread a store, or lose something by writing to it.
-FORMAT = 4
+FORMAT = 5
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
 # SQLite refuses a row of more than a billion bytes, so a larger array takes several rows.
 PIECE_BYTES = 999_000_000
@@ -71,6 +71,17 @@ _TABLES = {
         sentences INTEGER NOT NULL, record TEXT NOT NULL""",
         part_column="step",
         since=3,
+    ),
+    "marks": _Table(
+        "id INTEGER PRIMARY KEY, example INTEGER NOT NULL, spans TEXT NOT NULL",
+        numbered=True,
+        since=5,
+    ),
+    "slots": _Table(
+        """id INTEGER PRIMARY KEY, name TEXT NOT NULL, type TEXT NOT NULL, closed INTEGER NOT NULL,
+        patterns TEXT NOT NULL, list BLOB NOT NULL""",
+        numbered=True,
+        since=5,
     ),
     "checks": _Table(
         "part TEXT PRIMARY KEY, sum INTEGER NOT NULL", part_column="part", since=_CHECKED_SINCE

@@ -7,7 +7,7 @@ from functools import cache
 from edge_cll.arrays import Array
 from edge_cll.encoder import loading
 from edge_cll.encoder.encoder import Encoder
-from edge_cll.encoder.sources import DEFAULT, STANCE_FILE, background_sentences
+from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT, STANCE_FILE, background_sentences
 from edge_cll.encoder.tokens import with_text_rules
 from edge_cll.encoder.weights import EncoderWeights
 from edge_cll.errors import EncoderError
@@ -68,13 +68,14 @@ def _prepare(name: str) -> PreparedEncoder:
         separators=find_separators(encoder),
         counter=loading.read_counter(name),
         stance=_checked_stance_head(name, size=len(background[0].vector)),
+        command_head=loading.read_extra_head(name, COMMAND_FILE),
     )
     return PreparedEncoder(weights, encoder, setup)
 
 
 def _checked_stance_head(name: str, size: int) -> dict[str, Array]:
     """Return the encoder's stance head, if it has one that reads vectors of this `size`."""
-    head = loading.read_stance_head(name)
+    head = loading.read_extra_head(name, STANCE_FILE)
     if head and not fits(head, size):
         raise EncoderError(
             f"the {STANCE_FILE} of the encoder {name} does not fit it; delete the file, or make "

@@ -55,7 +55,7 @@ def undo(store: Store) -> str:
             tuning = weights.tuned({})
             encoder = Encoder(lambda: weights.running(tuning))
             new_encoder = NewEncoder(encoder, tuning)
-        setup, knowledge = history.restored(step, now.setup, now.knowledge, encoder.encode)
+        setup, knowledge = history.restored(step, now.setup, now.knowledge, encoder)
         result = solved(encoder, setup, knowledge)
         return Change(knowledge=result, setup=setup, new_encoder=new_encoder)
 

@@ -10,6 +10,7 @@ from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.encoder.tokens import TokenIds
 from edge_cll.errors import InputError
 from edge_cll.examples import check_known
+from edge_cll.markup import plain_text
 from edge_cll.model import traces
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Centroid, Change, Knowledge, NewEncoder, Setup, Snapshot
@@ -34,10 +35,11 @@ def forget(
     store: Store,
     texts: Sequence[str],
     intents: Sequence[str],
+    slots: Sequence[str],
     purge: bool,
     confirm: Callable[[list[str]], bool],
 ) -> Forgetting:
-    """Remove sentences and intents. If that costs more than them, `confirm` is asked first."""
+    """Remove sentences, intents and slots. If that costs more than them, `confirm` is asked first."""
     start, weights = store.trainable() if purge else (store.current(), None)
     _, past = store.read(lambda records: records.read_past())
 
@@ -49,8 +51,10 @@ def forget(
     def change(now: Snapshot) -> Forgetting:
         removal = _remove(now, texts, intents, past)
         knowledge, forgotten, warnings = removal.knowledge, removal.forgotten, removal.warnings
+        setup, knowledge = _without_slots(now, knowledge, slots)
+        forgotten = replace(forgotten, slots=tuple(slots))
         thresholds = {name: own for name, own in now.thresholds.items() if name in knowledge.taught}
-        setup = replace(now.setup, erasure=os.urandom(8).hex(), thresholds=thresholds)
+        setup = replace(setup, erasure=os.urandom(8).hex(), thresholds=thresholds)
         encoder, new_encoder = now.encoder, None
         if purge and setup.tuning:
             if setup.identity != start.setup.identity:
@@ -119,12 +123,38 @@ def _remove(
     return Forgetting(knowledge=rest, warnings=warnings, forgotten=forgotten)
 
 
+def _without_slots(
+    now: Snapshot, knowledge: Knowledge, names: Sequence[str]
+) -> tuple[Setup, Knowledge]:
+    """Take out these slots' lists and marks. The marked words stay in their examples."""
+    if not names:
+        return now.setup, knowledge
+    check_known({*now.slots, *now.setup.slots}, names, "slot")
+
+    def unmarked(row: EncodedExample) -> EncodedExample:
+        spans = tuple(span for span in row.example.slots if span.name not in names)
+        if spans == row.example.slots:
+            return row
+        return replace(row, example=replace(row.example, slots=spans), words=None)
+
+    stored = tuple(map(unmarked, knowledge.stored))
+    pairs = zip(stored, knowledge.stored, strict=True)
+    touched = {name for row, old in pairs if row is not old for name in row.example.intents}
+    # Their files are news again, so that teaching one brings the slot back.
+    imports = {key: name for key, name in knowledge.imports.items() if name not in touched}
+    slots = {name: own for name, own in now.setup.slots.items() if name not in names}
+    return replace(now.setup, slots=slots), replace(knowledge, stored=stored, imports=imports)
+
+
 def _find_sentences(
     now: Snapshot, texts: Sequence[str], past: set[str | TokenIds]
 ) -> tuple[set[EncodedExample], set[str]]:
     """Return the texts' stored examples, and the intents in whose centroids they may live on."""
     stored = {row.ids: row for row in now.knowledge.stored}
-    sentences = {now.encoder.tokenize(text).ids: text for text in texts}
+    known = {*stored, *past}
+    # An example may be given with its markup, and one from before slots may look like markup.
+    plain = (t if now.encoder.tokenize(t).ids in known else plain_text(t) for t in texts)
+    sentences = {now.encoder.tokenize(text).ids: text for text in plain}
     vectors = now.encoder.encode(list(sentences))
     rows, holders = set(), set()
     for (ids, text), vector in zip(sentences.items(), vectors, strict=True):

@@ -10,10 +10,10 @@ import numpy as np
 
 from edge_cll.encoder.encoder import EncodedExample, Encoder, Progress
 from edge_cll.errors import InputError
-from edge_cll.examples import Example, check_not_reserved
+from edge_cll.examples import Example, Listing, check_not_reserved
 from edge_cll.formats.rows import describe_lines
 from edge_cll.model.solver import solved
-from edge_cll.model.state import Snapshot
+from edge_cll.model.state import Setup, Snapshot
 from edge_cll.results import Report
 from edge_cll.store.store import Store
 from edge_cll.teaching.advice import advice
@@ -30,8 +30,9 @@ def learn(
     progress: Progress | None = None,
     report: Report | None = None,
     dry_run: bool = False,
+    listings: Sequence[Listing] = (),
 ) -> Lesson:
-    """Teach the examples to the store, in closed form or, for a large batch, by SCN.
+    """Teach the examples and lists to the store, in closed form or, for a large batch, by SCN.
 
     A dry run returns the lesson without saving it. It names SCN where that would run, but does
     not train.
@@ -42,7 +43,7 @@ def learn(
     start = store.current()
     check_not_reserved(start.knowledge.taught, {name for row in examples for name in row.intents})
     _check_room(start, examples, options.replace)
-    batch = _Batch(examples, options.replace, start)
+    batch = _Batch(examples, listings, options.replace, start)
     plan, rows = batch.prepare(start, progress)
 
     new = merge(plan.knowledge, rows).new
@@ -59,9 +60,10 @@ def learn(
 
 def _closed_form(now: Snapshot, batch: "_Batch") -> Lesson:
     plan, rows = batch.prepare(now)
-    lesson = remember(now.encoder, now.setup, plan.knowledge, rows)
+    setup = batch.setup_for(now)
+    lesson = remember(now.encoder, setup, plan.knowledge, rows)
     if lesson.knowledge is not now.knowledge:
-        lesson = replace(lesson, knowledge=solved(now.encoder, now.setup, lesson.knowledge))
+        lesson = replace(lesson, knowledge=solved(now.encoder, setup, lesson.knowledge))
     return batch.finish(now, plan, lesson)
 
 
@@ -100,7 +102,7 @@ def _learn_by_scn(
             reason = "it trained on examples that may since have been forgotten"
             return _without_scn(now, batch, reason)
         plan, rows = batch.prepare(now)
-        return batch.finish(now, plan, update.teach(now.setup, plan.knowledge, rows))
+        return batch.finish(now, plan, update.teach(batch.setup_for(now), plan.knowledge, rows))
 
     return store.change(store.current(), apply)
 
@@ -110,12 +112,21 @@ class _Prepared:
     snapshot: Snapshot
     plan: Import
     rows: list[EncodedExample]
+    setup: Setup  # With what the batch's slots bring
+    warnings: list[str]
 
 
 class _Batch:
     """The examples of one call. Other writers may change the store, and its encoder, meanwhile."""
 
-    def __init__(self, examples: Sequence[Example], replacing: bool, start: Snapshot) -> None:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        listings: Sequence[Listing],
+        replacing: bool,
+        start: Snapshot,
+    ) -> None:
+        self._listings = listings
         self._examples, self._unreadable = _split_unreadable(start.encoder, examples)
         self._replacing = replacing
         # Typed sentences are always news. Only a file may have been taught before.
@@ -142,8 +153,25 @@ class _Batch:
         examples = [self._examples[place] for place in missing]
         encoded = now.encoder.encode_examples(examples, progress)
         self._encoded.update(zip(missing, encoded, strict=True))
-        self._last = _Prepared(now, plan, [self._encoded[place] for place in places])
-        return plan, self._last.rows
+        rows = [self._encoded[place] for place in places]
+        self._last = _Prepared(now, plan, rows, *self._with_slots(now))
+        return plan, rows
+
+    def setup_for(self, now: Snapshot) -> Setup:
+        """Return the settings that this state is to have, with the batch's lists."""
+        return self._prepared(now).setup
+
+    def _prepared(self, now: Snapshot) -> _Prepared:
+        self.prepare(now)
+        assert self._last
+        return self._last
+
+    def _with_slots(self, now: Snapshot) -> tuple[Setup, list[str]]:
+        if not self._listings and not any(example.slots for example in self._examples):
+            return now.setup, []
+        from edge_cll.teaching.slots import setup_for_lesson
+
+        return setup_for_lesson(now, self._examples, self._listings)
 
     def finish(self, now: Snapshot, plan: Import, lesson: Lesson) -> Lesson:
         """Give a lesson its counts, its advice, and its name in the undo history."""
@@ -158,9 +186,22 @@ class _Batch:
             unreadable=len(self._unreadable),
         )
         warnings = _describe_unreadable(self._unreadable, after) + lesson.warnings
-        if lesson.knowledge is now.knowledge:
+        prepared = self._prepared(now)
+        warnings += prepared.warnings
+        lists = [
+            name
+            for name, own in prepared.setup.slots.items()
+            if own is not now.setup.slots.get(name)
+        ]
+        learned = replace(learned, lists=tuple(lists))
+        if lesson.knowledge is now.knowledge and not lists:
             return replace(lesson, learned=learned, warnings=warnings)
-        _, rows = self.prepare(now)
+        if prepared.setup is not now.setup:
+            lesson = replace(lesson, setup=lesson.setup or prepared.setup)
+        if lesson.knowledge is now.knowledge:
+            action = f"adding to the list of {listed(lists)}"
+            return replace(lesson, learned=learned, warnings=warnings, action=action)
+        rows = prepared.rows
         condensed = {row.ids for row in rows} - {row.ids for row in lesson.knowledge.stored}
         return replace(
             lesson,

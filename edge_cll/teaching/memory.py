@@ -25,6 +25,7 @@ from edge_cll.scn.retrospection import fair_shares, k_means, most_central, selec
 from edge_cll.wording import label, listed, quoted
 
 SHOWN_CONFLICTS = 5
+EXAMPLES_A_SLOT = 5
 
 Row = TypeVar("Row")
 
@@ -99,6 +100,11 @@ def fit_to_memory(
     """Return `knowledge` with these examples in place of its stored ones, and any warnings."""
     stored, leaving, warnings = _retain(old, new, knowledge.taught, memory)
     result = replace(knowledge, stored=tuple(stored), readout={})
+    if lost := {span.name for row in leaving for span in row.example.slots} - {*result.slots}:
+        warnings.append(
+            f"the memory has no room for an example of the slots {listed(sorted(lost))}, so they "
+            "are not filled; raise it with `edge-cll configure --memory`, and teach them again"
+        )
     if leaving or knowledge.centroids:
         budget = centroid_budget(result, memory, DEFAULT)
         centroids = _condense(knowledge.centroids, leaving, knowledge.taught, budget)
@@ -146,17 +152,35 @@ def _settle(
     if before is None:
         return row
     had, wanted = before.example, row.example
-    if set(had.intents) == set(wanted.intents):
-        return row if wanted.correction and not had.correction else before
     subject = f"{wanted.origin}: {quoted(wanted.text)}" if wanted.origin else quoted(wanted.text)
+    is_outranked = had.correction and wanted.origin and not wanted.correction
+    winner = replace(row, example=replace(wanted, correction=had.correction or wanted.correction))
+    if set(had.intents) == set(wanted.intents):
+        if _marks(had) == _marks(wanted):
+            return row if wanted.correction and not had.correction else before
+        if is_outranked:
+            conflicts.append(f"{subject} keeps its slots: a correction outranks a file")
+            return before
+        if had.slots and not wanted.slots:
+            conflicts.append(f"{subject} had slots marked, and now has none")
+        return winner
     if had.text.lower().split() != wanted.text.lower().split():
         subject += f", which the encoder reads as it does {quoted(had.text)},"
     old_label, new_label = label(had.intents, "no intent"), label(wanted.intents, "no intent")
-    if had.correction and wanted.origin and not wanted.correction:
+    if is_outranked:
         conflicts.append(f"{subject} stays {old_label}: a correction outranks a file")
         return before
     conflicts.append(f"{subject} was {old_label}, and is now {new_label}")
-    return replace(row, example=replace(wanted, correction=had.correction or wanted.correction))
+    return winner
+
+
+def _marks(example: Example) -> list[tuple[str, list[str], int]]:
+    """Return an example's slots, in a form that case and spacing do not change."""
+    text = example.text
+    return [
+        (name, text[start:end].lower().split(), len("".join(text[:start].split())))
+        for name, start, end, _ in example.slots
+    ]
 
 
 def _cut_short(encoder: Encoder, rows: Sequence[EncodedExample]) -> list[str]:
@@ -212,11 +236,31 @@ def _choose(
     """
     if len(group) <= share:
         return group
+    kept = _covering_slots(sorted(group, key=lambda row: row not in fresh), share)
+    group, share = [row for row in group if row not in kept], share - len(kept)
     new = [row for row in group if row in fresh]
     if len(new) > share:
-        return [group[index] for index in select(_vectors(group), share)]
+        return kept + [group[index] for index in (select(_vectors(group), share) if share else ())]
     old = [row for row in group if row not in fresh]
-    return [old[index] for index in most_central(_vectors(old), share - len(new))] + new
+    return kept + [old[index] for index in most_central(_vectors(old), share - len(new))] + new
+
+
+def _covering_slots(rows: list[EncodedExample], share: int) -> list[EncodedExample]:
+    """Return some rows that mark each slot, since the tagger learns from stored examples only.
+
+    The first example of each slot may take all of the `share`, and further ones half of it.
+    """
+    marked = {row: {span.name for span in row.example.slots} for row in rows if row.example.slots}
+    totals, have = Counter(name for names in marked.values() for name in names), Counter[str]()
+    kept: list[EncodedExample] = []
+    for wanted in range(1, EXAMPLES_A_SLOT + 1):
+        for name, _ in reversed(totals.most_common()):
+            has_room = len(kept) < (share if wanted == 1 else share // 2)
+            if has_room and have[name] < min(wanted, totals[name]):
+                holders = (row for row, names in marked.items() if name in names)
+                kept.append(max(holders, key=lambda row: len(marked[row])))
+                have.update(marked.pop(kept[-1]))
+    return kept
 
 
 def _condense(

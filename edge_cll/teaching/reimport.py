@@ -163,9 +163,14 @@ class _Departed:
         return any(traces.holds(whole, mark) for whole in self._traces.get(name, ()))
 
 
+def _marks(example: Example) -> list[str]:
+    return [f"{name}={example.text[start:end]}" for name, start, end, _ in example.slots]
+
+
 def _digest(name: str, rows: Sequence[Example]) -> str:
     """Spacing and the order of the rows do not count."""
     plain = {
-        (" ".join(row.text.split()), *sorted(row.intents), str(row.correction)) for row in rows
+        (" ".join(row.text.split()), *sorted(row.intents), str(row.correction), *_marks(row))
+        for row in rows
     }
     return hashlib.blake2b(json.dumps([name, sorted(plain)]).encode(), digest_size=12).hexdigest()

@@ -19,6 +19,7 @@ from edge_cll.store.store import Store
 from edge_cll.teaching.create import PreparedEncoder, prepare_encoder
 from edge_cll.teaching.memory import encode_names, merge
 from edge_cll.teaching.removing import NONE
+from edge_cll.teaching.slots import indexed_again, with_slot_head
 from edge_cll.wording import quoted
 
 # Two encoders whose vectors agree this well, on average, differ only by some training.
@@ -37,7 +38,9 @@ def upgrade(store: Store, encoder: str | None, confirm: Callable[[list[str]], bo
     result = Upgraded(
         needed=False, upgraded=False, examples=len(start.knowledge.stored), losses=[], backup=None
     )
-    if _fingerprint(prepared.setup) == _fingerprint(start.setup):
+    if start.slots:
+        prepared = replace(prepared, setup=with_slot_head(prepared.setup, prepared.encoder))
+    if _fingerprint(prepared.setup, start) == _fingerprint(start.setup, start):
         return result
     planned = _upgraded(start, prepared)
     if not confirm(list(planned.warnings)):
@@ -69,11 +72,16 @@ def carry_centroids(setup: Setup, knowledge: Knowledge, encoder: Encoder) -> tup
     )
 
 
-def _fingerprint(setup: Setup) -> tuple[object, ...]:
+def _fingerprint(setup: Setup, now: Snapshot) -> tuple[object, ...]:
     """Return all of an encoder that no lesson changes, in a form that can be compared."""
     heads = [
         {name: array.tobytes() for name, array in head.items()}
-        for head in (setup.counter, setup.stance)
+        for head in (
+            setup.counter,
+            setup.stance,
+            setup.command_head,
+            setup.slot_head if now.slots else {},
+        )
     ]
     return setup.identity, heads, [row.ids for row in setup.background]
 
@@ -111,6 +119,8 @@ def _upgraded(now: Snapshot, prepared: PreparedEncoder) -> Change:
             f"examples that have left memory ({departed:,}) have no text to encode again, so they "
             "carry over only roughly; teaching your files to a new store is more exact"
         )
+    slots, unlisted = indexed_again(now.setup.slots, encoder)
+    losses += unlisted
     owners = {*taught, NONE}
     moved = Knowledge(
         taught=taught,
@@ -125,6 +135,7 @@ def _upgraded(now: Snapshot, prepared: PreparedEncoder) -> Change:
         threshold=now.setup.threshold,
         thresholds=now.thresholds,
         fixed_scale=now.setup.fixed_scale,
+        slots=slots,
     )
     return Change(
         knowledge=solved(encoder, setup, moved),

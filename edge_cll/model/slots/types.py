@@ -1,12 +1,10 @@
-"""The built-in types of slots, and the value that a span's words have in each."""
+"""The value that a span's words have in each of the built-in types."""
 
 from datetime import datetime
 
 from edge_cll.model.slots import quantities
 from edge_cll.model.slots.calendar_dates import read_date
 from edge_cll.model.slots.clock import read_time
-
-TYPES = ("text", "number", "ordinal", "duration", "time", "date")
 
 
 def typed_value(type: str, words: str, now: datetime) -> int | float | str | None:

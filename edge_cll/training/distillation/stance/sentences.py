@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from edge_cll.training.distillation.grammar import Grammar
 from edge_cll.training.distillation.noise import mistype
-from edge_cll.training.distillation.stance.grammar import Grammar
 from edge_cll.training.distillation.stance.natural import UNDOING, Source
 from edge_cll.training.distillation.stance.verbs import inflect, phrase_forms
 
@@ -31,7 +31,7 @@ class SentenceMaker:
 
     def __init__(self, sources: Sequence[Source], seed: int) -> None:
         self._rng = random.Random(seed)
-        self._grammar = Grammar(self._rng)
+        self._grammar = Grammar(__package__, self._rng)
         self._labelled = [source.labelled for source in sources]
         self._phrases = [source.phrases for source in sources]
         self._things = [source.things for source in sources]

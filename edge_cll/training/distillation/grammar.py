@@ -1,4 +1,4 @@
-"""Expand the templates of `templates.txt`.
+"""Expand the templates in a head's `templates.txt`.
 
 | Notation | Meaning |
 | --- | --- |
@@ -6,8 +6,8 @@
 | `*3` | Makes its line three times as likely |
 | `<name>` | A line of that section; a capital gives it an action of its own |
 | `(a|b|)` | One of the choices |
-| `{field}` | A form of the action, or a natural sentence |
-| `@stance` | Labels the words that follow; `@a+b` means that either is right |
+| `{field}` | Left for the caller to fill |
+| `@stance` | For the stance head: labels the words that follow; `@a+b` means that either is right |
 """
 
 import random
@@ -23,11 +23,11 @@ _WEIGHT = re.compile(r"\*(\d+) ")
 class Grammar:
     """The sections of the templates, and the random source that chooses among them."""
 
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, package: str, rng: random.Random) -> None:
         self._rng = rng
         self.sections: dict[str, list[str]] = {}
         lines: list[str] = []
-        for line in files(__package__).joinpath("templates.txt").read_text("utf-8").splitlines():
+        for line in files(package).joinpath("templates.txt").read_text("utf-8").splitlines():
             if line.startswith("["):
                 lines = self.sections[line.strip("[]")] = []
             elif weight := _WEIGHT.match(line):
@@ -37,8 +37,11 @@ class Grammar:
 
     def expand(self, section: str, fill: Callable[[str], str] = str) -> str:
         """Return a random text of `section`. `fill` completes each capitalised section's text."""
-        text = self._rng.choice(self.sections[section])
+        text = self.complete(self._rng.choice(self.sections[section]), fill)
+        return fill(text) if section[0].isupper() else text
+
+    def complete(self, text: str, fill: Callable[[str], str] = str) -> str:
+        """Return a template with its choices made and its sections expanded."""
         while _CHOICE.search(text):
             text = _CHOICE.sub(lambda found: self._rng.choice(found[1].split("|")), text)
-        text = _SECTION.sub(lambda found: self.expand(found[1], fill), text)
-        return fill(text) if section[0].isupper() else text
+        return _SECTION.sub(lambda found: self.expand(found[1], fill), text)

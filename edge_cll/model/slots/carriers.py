@@ -1,0 +1,2 @@
+def without_values(tagger, readout, text, said):
+    return said

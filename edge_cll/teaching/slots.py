@@ -1,0 +1,227 @@
+"""`slot`, and what a lesson's marks and lists change in a store's settings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from edge_cll.arrays import Array, unit
+from edge_cll.encoder.encoder import Encoder
+from edge_cll.encoder.loading import read_extra_head
+from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT, SLOT_FILE
+from edge_cll.errors import InputError
+from edge_cll.examples import MAX_SPELLINGS, MAX_VALUES, Example, Listing
+from edge_cll.model.slots.definition import TYPES, Definition
+from edge_cll.model.slots.fitting import marked_slots
+from edge_cll.model.slots.indexing import build_definition
+from edge_cll.model.slots.words import probe
+from edge_cll.model.solver import solved
+from edge_cll.model.state import Change, Setup, Snapshot
+from edge_cll.results import SlotInfo
+from edge_cll.store.store import Store
+from edge_cll.wording import counted, listed, quoted
+
+# A slot head suits an encoder whose middle layer agrees this well with the one it was trained on.
+SAME_MIDDLE = 0.9
+
+Values = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class SlotEdit:
+    """A change to one slot. What is None stays, and with `add` nothing is taken from it."""
+
+    type: str | None = None
+    values: Values | None = None
+    patterns: Sequence[str] | None = None
+    closed: bool = False
+    add: bool = False
+
+    def __post_init__(self) -> None:
+        if self.type not in (None, *TYPES):
+            raise InputError(f"the type must be one of {', '.join(TYPES)}, not {self.type!r}")
+
+
+def define_slot(store: Store, name: str, edit: SlotEdit) -> Change:
+    """Change a slot's type, its list or its patterns. No example is encoded again."""
+
+    def change(now: Snapshot) -> Change:
+        before = now.setup.definitions([name])[name]
+        after, warnings = _edited(now.encoder, name, before, edit)
+        if after.closed and not (after.size or after.patterns):
+            raise InputError(f"{quoted(name)} would be closed with nothing listed; give its values")
+        if before.closed and not after.closed:
+            warnings.append(f"{name} was closed, and is now open; pass --closed to close it again")
+        if name not in now.slots:
+            warnings.append(
+                f"no example marks {name} yet, so it is never filled; teach some, as in "
+                f"[words]({name})"
+            )
+        if after is before and name in now.setup.slots:
+            return Change(knowledge=now.knowledge, warnings=warnings)
+        setup, knowledge = replace(now.setup, slots={**now.setup.slots, name: after}), now.knowledge
+        if after.type != before.type and name in now.slots:
+            knowledge = solved(now.encoder, setup, knowledge)
+        action = f"defining the slot {name}"
+        return Change(knowledge=knowledge, warnings=warnings, setup=setup, action=action)
+
+    return store.change(store.current(), change)
+
+
+def describe_slots(now: Snapshot, names: Iterable[str]) -> list[SlotInfo]:
+    """Return what the store knows of these slots."""
+    intents = sorted(marked_slots(row.example for row in now.knowledge.stored).items())
+    return [
+        SlotInfo(
+            name=name,
+            type=own.type,
+            closed=own.closed,
+            values=own.values(),
+            patterns=list(own.patterns),
+            intents=[intent for intent, slots in intents if name in slots],
+        )
+        for name, own in now.setup.definitions(names).items()
+    ]
+
+
+def setup_for_lesson(
+    now: Snapshot, examples: Sequence[Example], listings: Sequence[Listing]
+) -> tuple[Setup, list[str]]:
+    """Return the settings with the heads and the lists that a lesson brings, and any warnings."""
+    setup = now.setup
+    if not (setup.slot_head or now.slots) and any(example.slots for example in examples):
+        setup = with_slot_head(setup, now.encoder)
+    additions, warnings = _additions(now, examples, listings)
+    for name, listing in additions.items():
+        before = setup.definitions([name])[name]
+        edit = SlotEdit(values=listing.values, patterns=listing.patterns, add=True)
+        after, more = _edited(now.encoder, name, before, edit)
+        warnings += more
+        if after is not before:
+            setup = replace(setup, slots={**setup.slots, name: after})
+    return setup, warnings
+
+
+def with_slot_head(setup: Setup, encoder: Encoder) -> Setup:
+    """Return the settings with the slot head of the encoder's folder, or the shipped one.
+
+    A store takes it with its first slot, so one without slots pays nothing. If none suits its
+    encoder, the tagger goes by the encoder's own vectors. A store from before the command head
+    takes that too.
+    """
+    own_folder = [setup.encoder] if Path(setup.encoder).expanduser().is_dir() else []
+    for name in (*own_folder, DEFAULT):
+        head = read_extra_head(name, SLOT_FILE)
+        if head and _agree(head["probe"], probe(encoder)):
+            command_head = setup.command_head or read_extra_head(name, COMMAND_FILE)
+            return replace(setup, slot_head=head, command_head=command_head)
+    return setup
+
+
+def indexed_again(
+    slots: Mapping[str, Definition], encoder: Encoder
+) -> tuple[dict[str, Definition], list[str]]:
+    """Return the definitions for another encoder's tokens, and warnings about what is lost."""
+    rebuilt, warnings = {}, []
+    for name, own in slots.items():
+        values = own.values()
+        rebuilt[name], lost = build_definition(
+            encoder.reader, own.type, own.closed, own.patterns, values
+        )
+        if len(rebuilt[name].index["keys"]) < len(own.index["keys"]):
+            warnings += [f"{name}: {warning}" for warning in lost]
+    return rebuilt, warnings
+
+
+def _agree(trained: Array, present: Array) -> bool:
+    if trained.shape != present.shape:
+        return False
+    return bool(np.vdot(unit(trained), unit(present)) / len(trained) >= SAME_MIDDLE)
+
+
+def _edited(
+    encoder: Encoder, name: str, before: Definition, edit: SlotEdit
+) -> tuple[Definition, list[str]]:
+    """Return the definition after an edit, which is `before` itself if nothing changes."""
+    kind, closed = edit.type or before.type, edit.closed or (edit.add and before.closed)
+    old = before.values()
+    values = old if edit.values is None else _joined([old] * edit.add + [edit.values])
+    patterns = before.patterns
+    if edit.patterns is not None:
+        patterns = tuple(dict.fromkeys([*before.patterns * edit.add, *edit.patterns]))
+    if len(values) > MAX_VALUES or len(values) + sum(map(len, values.values())) > MAX_SPELLINGS:
+        raise InputError(
+            f"{quoted(name)} would be past the limit of {MAX_VALUES:,} values, or of "
+            f"{MAX_SPELLINGS:,} with their synonyms; list fewer"
+        )
+    if (values, patterns) == (old, before.patterns):
+        is_same = (kind, closed) == (before.type, before.closed)
+        return before if is_same else replace(before, type=kind, closed=closed), []
+    after, warnings = build_definition(encoder.reader, kind, closed, patterns, values)
+    return after, [f"{name}: {warning}" for warning in warnings]
+
+
+def _joined(lists: Iterable[Values]) -> dict[str, list[str]]:
+    """Return one list. A synonym that a later list gives to another value goes to that one."""
+    values: dict[str, None] = {}
+    owners: dict[str, str] = {}
+    for each in lists:
+        values |= dict.fromkeys(each)
+        owners |= {word: value for value, words in each.items() for word in words if word != value}
+    joined: dict[str, list[str]] = {value: [] for value in values}
+    for word, value in owners.items():
+        joined[value].append(word)
+    return joined
+
+
+def _additions(
+    now: Snapshot, examples: Sequence[Example], listings: Sequence[Listing]
+) -> tuple[dict[str, Listing], list[str]]:
+    """Return what markup such as `[hall](room:hallway)` and the `listings` add to each slot."""
+    lists: dict[str, list[Values]] = defaultdict(list)
+    patterns: dict[str, list[str]] = defaultdict(list)
+    for example in examples:
+        for name, start, end, value in example.slots:
+            if value is not None:
+                lists[name].append({value: [example.text[start:end]]})
+    for listing in listings:
+        if listing.slot:
+            lists[listing.slot].append(listing.values)
+            patterns[listing.slot] += listing.patterns
+
+    homeless = []
+    if synonyms := [listing.values for listing in listings if listing.slot is None]:
+        known = _spellings(now, examples, lists)
+        for value, words in _joined(synonyms).items():
+            spellings = {word.casefold() for word in (value, *words)}
+            homes = [name for name, own in known.items() if not own.isdisjoint(spellings)]
+            homeless += [] if homes else [value]
+            for name in homes:
+                lists[name].append({value: words})
+    warning = (
+        f"skipped the synonyms of {counted(len(homeless), 'value')} that no slot has "
+        f"({listed(map(quoted, homeless), 3)}); add them with `edge-cll slot NAME --add --value`"
+    )
+    additions = {
+        name: Listing(name, {k: (*v,) for k, v in _joined(own).items()}, tuple(patterns[name]))
+        for name, own in lists.items()
+    }
+    return additions, [warning] if homeless else []
+
+
+def _spellings(
+    now: Snapshot, examples: Sequence[Example], lists: Mapping[str, Sequence[Values]]
+) -> dict[str, set[str]]:
+    """Return all that each slot has marked or listed, in the store and in a lesson."""
+    known: dict[str, set[str]] = defaultdict(set)
+    for example in (*examples, *(row.example for row in now.knowledge.stored)):
+        for span in example.slots:
+            known[span.name].add(example.text[span.start : span.end].casefold())
+    stored = [(name, own.values()) for name, own in now.setup.slots.items()]
+    for name, values in (*stored, *((name, each) for name, own in lists.items() for each in own)):
+        known[name].update(
+            word.casefold() for item in values.items() for word in (item[0], *item[1])
+        )
+    return known

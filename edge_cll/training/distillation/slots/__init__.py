@@ -1,0 +1,1 @@
+"""Train the two heads behind commands: where each one starts, and what its words are like."""

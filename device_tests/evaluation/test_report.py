@@ -13,12 +13,14 @@ from pathlib import Path
 import pytest
 
 from device_tests.clients import run
-from device_tests.evaluation.made_up import measure_at, outcome
+from device_tests.evaluation.made_up import filled, measure_with_slots, outcome
 from device_tests.tiny import rows
 from edge_cll import Learner
-from edge_cll.evaluation import matrix
+from edge_cll.evaluation import matrix, report
 from edge_cll.evaluation.metrics import measure
 from edge_cll.evaluation.report import render_report
+from edge_cll.examples import Example, Span
+from edge_cll.results import Command, Slot
 
 MARKUP = "<img src=x onerror=alert(1)></table>\"'&amp;"
 # The best threshold for these is 0.61.
@@ -96,6 +98,37 @@ def test_the_matrix_counts_each_answer_under_its_column():
     assert cells == [["5", "2", ""], ["", "", "3"], ["1", "", "4"]]
 
 
+def slots_text(outcomes):
+    page = render_report(measure_with_slots(outcomes), outcomes, warnings=[], store_path=None)
+    return as_text(page.split('id="slots"')[1])
+
+
+def test_without_slot_figures_the_page_has_no_word_on_slots():
+    assert "slot" not in report_text(SEPARABLE, 0.5, 0.5).lower()
+
+
+def test_each_slot_mistake_is_named_in_words_beside_its_span():
+    text = slots_text(
+        [
+            filled("the [living room](room) now", "the living [room](room) now"),
+            filled("the [hall](room:hallway)", "the [hall](room)"),
+            filled("a [porch](room)", "a [porch](room)", answered="b"),
+            filled("my [den](room)", "my [den](room)"),
+        ]
+    )
+    assert "room 4 0.50 0.50 0.50 All slots 4 0.50 0.50 0.50" in text
+    assert "the living room room : missed now a the living room room : extra now a" in text
+    assert "hall room = hallway : wrong value a the hall room = hall : wrong value" in text
+    assert "a porch room : wrong intent a a porch room : wrong intent b" in text
+    assert "my den" not in text
+
+
+def test_the_list_of_slot_mistakes_is_bounded(monkeypatch):
+    monkeypatch.setattr(report, "MAX_SHOWN_ERRORS", 2)
+    text = slots_text([filled("[hall](room)", "hall")] * 3)
+    assert ("The first 2 are shown" in text, text.count(": missed")) == (True, 2)
+
+
 @pytest.mark.parametrize("count", [4, 77])
 def test_in_a_browser_markup_stays_text_and_everything_shows_whole(js, tmp_path, count):
     names = [MARKUP, "x" * 200]
@@ -105,9 +138,13 @@ def test_in_a_browser_markup_stays_text_and_everything_shows_whole(js, tmp_path,
     outcomes.append(outcome([names[2]], "y" * 300, **{names[1]: 0.2}))
     outcomes += [outcome([names[3]], **{names[3]: 0.9})] * 1200
     outcomes.append(outcome([], **{names[2]: 0.6}))
+    words = MARKUP + "w" * 200
+    marked = Example(words, (MARKUP,), slots=(Span(MARKUP, 0, len(words), names[1]),))
+    command = Command(MARKUP, 0.9, 0, len(words), [Slot(MARKUP, words, MARKUP, 0, len(words))])
+    outcomes.append(replace(outcomes[0], example=marked, commands=[command]))
     store_path = Path("/", "z" * 200, MARKUP)
     page = tmp_path / "report.html"
-    result = measure_at(outcomes, 0.5)
+    result = measure_with_slots(outcomes)
     page.write_bytes(
         render_report(result, outcomes, warnings=names[:2], store_path=store_path).encode()
     )
@@ -118,6 +155,9 @@ def test_in_a_browser_markup_stays_text_and_everything_shows_whole(js, tmp_path,
     assert (seen["requests"], seen["problems"], seen["foreign"]) == ([page.as_uri()], [], 0)
     assert seen["firstError"] == [f"<script>{MARKUP}", MARKUP, names[2], "0.80"]
     assert sorted(seen["matrixNames"]) == sorted(seen["scoreNames"]) == sorted(names)
+    assert seen["slotWords"] == [words, words]
+    labels = [f"{MARKUP} = {value}: wrong value" for value in (names[1], MARKUP)]
+    assert seen["slotLabels"] == labels
     for name, layout in seen["layouts"].items():
         assert layout.pop("smallestCell") >= 20, name
         assert layout == {"overflow": 0, "clipped": [], "unseenCells": 0, "brokenWords": []}, name

@@ -28,8 +28,10 @@ try {
   const content = {
     foreign: await page.locator("img, script").count(),
     firstError: await texts(".errors tbody tr:first-child td"),
+    slotLabels: await texts(".slot small"),
+    slotWords: await texts(".slot mark"),
     matrixNames: await texts(".matrix tbody th bdi"),
-    scoreNames: await texts(".scores tbody td:first-child"),
+    scoreNames: await texts("#intents tbody td:first-child"),
   };
   console.log(JSON.stringify({ requests, problems, layouts, ...content }));
 } finally {

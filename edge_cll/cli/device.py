@@ -10,6 +10,7 @@ from edge_cll.encoder.sources import DEFAULT
 from edge_cll.errors import StoreNotFoundError
 from edge_cll.learner import Learner
 from edge_cll.paths import as_path
+from edge_cll.wording import counted
 
 if TYPE_CHECKING:
     from edge_cll.diagnostics.describing import Contents
@@ -92,11 +93,14 @@ def bench(store: str, as_json: bool) -> None:
 
 
 def _store_rows(store: "Contents") -> list[tuple[str, str]]:
+    slots = f"{store.slots:,}, with {counted(store.listed_values, 'listed value')}"
     return [
         ("Store", f"{store.path} (format {store.format}, {store.size / 1e6:.1f} MB)"),
         ("Encoder", f"{store.encoder}; SCN updates: {store.updates}"),
         ("Stance", _stance(store)),
+        ("Commands", _commands(store)),
         ("Intents", f"{store.intents:,}, at a threshold of {store.threshold:g}"),
+        *([("Slots", slots)] if store.slots else []),
         (
             "Memory",
             f"{store.stored:,} of {store.memory:,} examples; corrections: {store.corrections:,}; "
@@ -109,10 +113,21 @@ def _store_rows(store: "Contents") -> list[tuple[str, str]]:
 def _stance(store: "Contents") -> str:
     if store.reads_stance:
         return "read; what is negated or only mentioned is withheld"
-    remedy = "`edge-cll upgrade` adds it"
-    if store.encoder != DEFAULT:
-        remedy = "run `edge-cll train-stance` on the encoder, then `edge-cll upgrade --encoder`"
+    remedy = _how_to_add_head(store, "train-stance")
     return f'not read, so "don\'t" and questions can fire an intent; {remedy}'
+
+
+def _commands(store: "Contents") -> str:
+    if store.splits_commands:
+        return "split by the command head, with or without a conjunction"
+    remedy = _how_to_add_head(store, "train-slots")
+    return f"no command head, so only conjunctions and punctuation split them; {remedy}"
+
+
+def _how_to_add_head(store: "Contents", training_command: str) -> str:
+    if store.encoder == DEFAULT:
+        return "`edge-cll upgrade` adds it"
+    return f"run `edge-cll {training_command}` on the encoder, then `edge-cll upgrade --encoder`"
 
 
 def _device_rows(device: "Device") -> list[tuple[str, str]]:

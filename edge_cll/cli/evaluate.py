@@ -1,5 +1,6 @@
 """`edge-cll evaluate`"""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +12,7 @@ from edge_cll.wording import counted
 
 if TYPE_CHECKING:
     from edge_cll.evaluation.metrics import Evaluation
+    from edge_cll.evaluation.slot_metrics import SlotEvaluation
 
 
 @click.command()
@@ -35,6 +37,8 @@ def evaluate(
 ) -> None:
     """Score the store on files of examples or, with none, cross-validate its own.
 
+    Slots are scored too, where the sentences mark them.
+
     \b
     edge-cll evaluate
     edge-cll evaluate test.csv --none-label other --report report.html
@@ -52,7 +56,10 @@ def evaluate(
             separator=separator,
             skip_bad_rows=skip_bad_rows,
         )
-    show(result, _as_text(result), as_json)
+    fields = asdict(result)
+    if result.slots is None:
+        del fields["slots"]
+    show(fields, _as_text(result), as_json)
     if report:
         say(f"Wrote {report}.")
 
@@ -67,8 +74,20 @@ def _as_text(result: "Evaluation") -> str:
     if result.confused:
         pairs = [(row.expected, row.answered, row.count) for row in result.confused]
         parts.append(aligned([("expected", "answered", "times"), *pairs], left=2))
+    if result.slots:
+        parts.append(_slot_table(result.slots))
     parts.append(_summary(result))
     return "\n\n".join(parts)
+
+
+def _slot_table(slots: "SlotEvaluation") -> str:
+    from edge_cll.evaluation.slot_metrics import format_score
+
+    rows = [
+        (row.name, row.marked, *map(format_score, (row.precision, row.recall, row.f1)))
+        for row in slots.by_slot
+    ]
+    return aligned([("slot", "marks", "precision", "recall", "F1"), *rows])
 
 
 def _summary(result: "Evaluation") -> str:
@@ -87,8 +106,22 @@ def _summary(result: "Evaluation") -> str:
         lines.append(f"Out of scope ({outside.examples:,}): {outside.rejected:.1%} rejected.")
     if result.withheld:
         lines.append(f"Withheld, as negated or only mentioned: {result.withheld:,}.")
+    if result.slots:
+        lines += _slot_summary(result.slots)
     threshold = f"{result.threshold:g}"
     if result.threshold != result.store_threshold:
         threshold += f" (the store's is {result.store_threshold:g})"
     lines.append(f"Threshold {threshold}; suggested {result.suggested_threshold:g}.")
     return "\n".join(lines)
+
+
+def _slot_summary(slots: "SlotEvaluation") -> list[str]:
+    scores = f"recall {slots.recall:.2f}, F1 {slots.f1:.2f}"
+    if slots.precision is not None:
+        scores = f"precision {slots.precision:.2f}, {scores}"
+    if slots.f1_given_intent is not None:
+        scores += f"; F1 {slots.f1_given_intent:.2f} where the intents are right"
+    return [
+        f"Slots ({counted(slots.marked, 'mark')}): {scores}.",
+        f"Intents and slots are all right in {slots.sentence_accuracy:.1%} of the sentences.",
+    ]

@@ -23,6 +23,9 @@ class Contents:
     updates: int
     undo: list[str]
     reads_stance: bool  # Whether the encoder tells a request from a prohibition and a mention
+    splits_commands: bool  # Whether it has the command head, which finds where a command starts
+    slots: int  # How many are marked or defined
+    listed_values: int  # In all the slots' lists, without synonyms
 
 
 @dataclass(frozen=True)
@@ -51,5 +54,8 @@ def describe(store: Store) -> Info:
         updates=setup.updates,
         undo=actions,
         reads_stance=bool(setup.stance),
+        splits_commands=bool(setup.command_head),
+        slots=len({*now.slots, *setup.slots}),
+        listed_values=sum(definition.size for definition in setup.slots.values()),
     )
     return Info(contents, describe_device())

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from edge_cll.encoder.encoder import Progress
 from edge_cll.errors import InputError, warn
 from edge_cll.evaluation.fairness import Fairness, check_fairness
 from edge_cll.evaluation.metrics import Evaluation, measure
-from edge_cll.evaluation.outcomes import Outcome, ask, cross_validate
+from edge_cll.evaluation.outcomes import Outcome, SlotQuery, ask, cross_validate
 from edge_cll.evaluation.report import render_report
+from edge_cll.evaluation.slot_metrics import measure_slots
 from edge_cll.examples import Example
 from edge_cll.model.calibration import calibrated
 from edge_cll.model.state import Snapshot
@@ -30,21 +32,26 @@ def evaluate(
     """
     snapshot = replace(snapshot, knowledge=calibrated(snapshot.knowledge))
     _check_request(snapshot, examples, report)
+    threshold = snapshot.threshold if threshold is None else threshold
+    slots = SlotQuery(threshold, datetime.now()) if _scores_slots(snapshot, examples) else None
     if examples is None:
         fairness = _fairness_of_folds(snapshot)
-        answers = cross_validate(snapshot)
+        answers = cross_validate(snapshot, slots)
     else:
         fairness = check_fairness(snapshot, examples)
-        answers = ask(snapshot, examples)
+        answers = ask(snapshot, examples, slots)
     warn(*fairness.warnings)
     outcomes = _collect(answers, fairness.is_fair, progress)
 
     result = measure(
         outcomes,
-        threshold=snapshot.threshold if threshold is None else threshold,
+        threshold=threshold,
         store_threshold=snapshot.threshold,
         cross_validated=examples is None,
     )
+    if slots:
+        types = {name: definition.type for name, definition in snapshot.slots.items()}
+        result = replace(result, slots=measure_slots(outcomes, threshold, types, slots.clock))
     if report:
         page = render_report(result, outcomes, warnings=fairness.warnings, store_path=store_path)
         write_file(report, page)
@@ -62,6 +69,11 @@ def _check_request(
         raise InputError("one example cannot be cross-validated; teach more, or give a file")
     if examples is not None and not examples:
         raise InputError("there are no examples to evaluate on; give at least one")
+
+
+def _scores_slots(snapshot: Snapshot, examples: Sequence[Example] | None) -> bool:
+    """Tell whether the store has slots, and the sentences mark any to compare them with."""
+    return bool(snapshot.slots) and (examples is None or any(row.slots for row in examples))
 
 
 def _fairness_of_folds(snapshot: Snapshot) -> Fairness:

@@ -32,6 +32,7 @@ def check_fairness(snapshot: Snapshot, examples: Sequence[Example]) -> Fairness:
             f"{counted(len(unknown), 'sentence')} count as wrong; "
             "if a label means out of scope, name it with --none-label"
         )
+    warnings += _unknown_slots(snapshot, examples)
     # A crowded trace matches new sentences too, so its matches alone are no cause for a warning.
     if taught:
         count = f"{len(taught):,}"
@@ -43,6 +44,21 @@ def check_fairness(snapshot: Snapshot, examples: Sequence[Example]) -> Fairness:
         )
     unfair = unknown | taught
     return Fairness([index not in unfair for index in range(len(examples))], warnings)
+
+
+def _unknown_slots(snapshot: Snapshot, examples: Sequence[Example]) -> list[str]:
+    """Return a warning about marks that the store cannot fill. They still test intents fairly."""
+    marks = [span.name for example in examples for span in example.slots]
+    unknown = [name for name in marks if name not in snapshot.slots]
+    if not unknown:
+        return []
+    effect = "so slots are not scored"
+    if snapshot.slots:
+        effect = f"which makes {counted(len(unknown), 'mark')} count as missed"
+    return [
+        f"no example in the store marks the slot {listed(sorted(set(unknown)))}, {effect}; "
+        "check the name, or teach examples that mark it"
+    ]
 
 
 def _find_taught(snapshot: Snapshot, examples: Sequence[Example]) -> tuple[set[int], set[int]]:

@@ -47,6 +47,11 @@ def intent_label(intents: Sequence[str]) -> Markup:
     return tag("bdi", Markup("<wbr>".join(escape(word) for word in words)))
 
 
+def score_bar(score: float) -> Content:
+    """Return a score from 0 to 1, as a bar and in figures."""
+    return [tag("span", class_="bar", style=f"--share:{score:.2f}"), f"{score:.2f}"]
+
+
 def _render(content: Content) -> str:
     if isinstance(content, Markup):
         return content

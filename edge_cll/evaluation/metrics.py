@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.evaluation.outcomes import Outcome
+from edge_cll.evaluation.slot_metrics import SlotEvaluation
 from edge_cll.results import Withheld
 
 BINS = 10
@@ -80,6 +81,7 @@ class Evaluation:
     intents: list[IntentScore] = field(repr=False)
     confused: list[Confusion] = field(repr=False)
     errors: list[Mistake] = field(repr=False)
+    slots: SlotEvaluation | None = None  # None unless the store has slots and a sentence marks one
 
 
 @dataclass(frozen=True)

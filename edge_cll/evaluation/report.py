@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_cll.evaluation.charts import Series, histogram, threshold_chart
-from edge_cll.evaluation.markup import Content, Markup, intent_label, table, tag
+from edge_cll.evaluation.markup import Content, Markup, intent_label, score_bar, table, tag
 from edge_cll.evaluation.matrix import confusion_matrix
 from edge_cll.evaluation.metrics import (
     Curves,
@@ -19,6 +19,7 @@ from edge_cll.evaluation.metrics import (
     threshold_curves,
 )
 from edge_cll.evaluation.outcomes import FOLDS, Outcome
+from edge_cll.evaluation.slot_report import slots_section
 from edge_cll.wording import counted, listed
 
 MAX_SHOWN_ERRORS = 2000
@@ -49,6 +50,8 @@ def render_report(
         "Withheld": _withheld_section(result, outcomes),
         "Errors": _errors_section(result),
     }
+    if result.slots:
+        sections["Slots"] = slots_section(result.slots, MAX_SHOWN_ERRORS)
     body = [
         tag("h1", "Evaluation"),
         _introduction(result, outcomes, store_path),
@@ -100,6 +103,9 @@ def _headline_figures(result: Evaluation) -> Markup:
         "In scope, rejected": result.in_scope.rejected,
         "Out of scope, rejected": result.out_of_scope.rejected,
     }
+    if result.slots:
+        shares["Slot F1"] = result.slots.f1
+        shares["Intents and slots right"] = result.slots.sentence_accuracy
     figures = [
         tag("div", tag("dt", name), tag("dd", f"{share:.1%}"))
         for name, share in shares.items()
@@ -216,7 +222,7 @@ def _intents_section(result: Evaluation) -> Content:
             f"{score.examples:,}",
             f"{score.precision:.2f}",
             f"{score.recall:.2f}",
-            [tag("span", class_="bar", style=f"--share:{score.f1:.2f}"), f"{score.f1:.2f}"],
+            score_bar(score.f1),
         ]
         for score in result.intents
     ]

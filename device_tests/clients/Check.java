@@ -2,7 +2,9 @@ import ai.onnxruntime.OrtEnvironment;
 import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtLoggingLevel;
 import edgecll.Classifier;
+import edgecll.Command;
 import edgecll.Prediction;
+import edgecll.Slot;
 import edgecll.Withheld;
 import java.io.FileInputStream;
 import java.util.ArrayList;
@@ -54,11 +56,27 @@ final class Check {
       withheld.put(named.put("start", each.start).put("end", each.end));
     }
     return answer
+        .put("commands", commands(prediction))
         .put("withheld", withheld)
         .put("intent", prediction.intent == null ? JSONObject.NULL : prediction.intent)
         .put("intents", new JSONArray(prediction.intents))
         .put("confidence", prediction.confidence)
         .put("ranking", ranking);
+  }
+
+  private static JSONArray commands(Prediction prediction) throws JSONException {
+    JSONArray commands = new JSONArray();
+    for (Command command : prediction.commands) {
+      JSONArray slots = new JSONArray();
+      for (Slot slot : command.slots) {
+        JSONObject named = new JSONObject().put("name", slot.name).put("text", slot.text);
+        named.put("value", slot.value == null ? JSONObject.NULL : slot.value);
+        slots.put(named.put("start", slot.start).put("end", slot.end));
+      }
+      JSONObject named = new JSONObject().put("intent", command.intent).put("score", command.score);
+      commands.put(named.put("start", command.start).put("end", command.end).put("slots", slots));
+    }
+    return commands;
   }
 
   private static Prediction predict(Classifier classifier, String text, JSONObject options)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import contextmanager
@@ -144,6 +145,17 @@ class Java:
         run("javac", "-cp", path, "-d", classes, source)
         # In Turkish, the lower case of "I" is not "i".
         return ["java", "-Duser.language=tr", "-Dfile.encoding=UTF-8", "-cp", path, source.stem]
+
+
+def ask_python(bundle, questions):
+    """Answer with the bare Python client, which takes no options."""
+    request = {"bundle": str(bundle), "texts": [text for text, _ in questions]}
+    script = (
+        "import json, pathlib, sys, predict; request = json.load(sys.stdin);"
+        "bundle = predict.Bundle(pathlib.Path(request['bundle']));"
+        "print(json.dumps([bundle.predict(text) for text in request['texts']]))"
+    )
+    return json.loads(run(sys.executable, "-Bc", script, cwd=EXPORT / "python", request=request))
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):

@@ -10,19 +10,12 @@ from ast import literal_eval
 import pytest
 
 from device_tests.clients import EXPORT, Files, Java, run
-from device_tests.conftest import need
 from device_tests.model.test_multi_intent import ONE, SEVERAL
 from device_tests.released import RELEASED, unpack
 from device_tests.tiny import rows, write_encoder
 from edge_cll import Learner
 
 BOTH = "Dim the lights and play some jazz"
-
-
-@pytest.fixture(scope="module")
-def java(tmp_path_factory):
-    need("javac", "mvn")
-    return Java(tmp_path_factory.mktemp("java"))
 
 
 @pytest.fixture(params=["node", "chromium", "java"])
@@ -35,11 +28,6 @@ def ask(request):
 @pytest.fixture(params=["js", "java"])
 def client(request):
     return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(scope="module")
-def released_bundle(tmp_path_factory):
-    return unpack("bundle-1", tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from device_tests.clients import run
+from device_tests.bundle.slotted import MARKUP
+from device_tests.clients import Files, run
 from device_tests.conftest import ROOT
 from edge_cll import Learner
-
-MARKUP = '<img src=x onerror="document.body.remove()"> & <b>é' + "x" * 100
 
 
 @pytest.fixture
@@ -85,6 +84,32 @@ def test_it_names_its_bundle_and_answers_as_one_types(visit, bundle, home):
     assert (strict["answer"], strict["notes"]) == ("No intent", ["No score reaches the threshold."])
     assert "only its start was read" in long["notes"][-1]
     assert (emptied["answer"], emptied["notes"], emptied["names"]) == ("", [], [])
+
+
+def test_it_marks_and_lists_the_commands_and_their_slots(visit, slotted, slotted_bundle):
+    two = "🦭 turn on the hall light and set a timer for ten minutes"
+    _, view, timed, markup, none = visit(
+        type_text(two),
+        type_text("wake me at seven"),
+        type_text(f"tell Anna {MARKUP}"),
+        type_text("🦭"),
+        bundle=slotted_bundle,
+    )
+    first, second = (two[each.start : each.end] for each in slotted.predict(two).commands)
+    assert (view["marked"], view["spans"]) == (two, [["1", first], ["2", second]])
+    assert view["slots"] == [["room", "hall"], ["duration", "ten minutes"]]
+    assert view["commands"] == ["lights_on", "timer_set"]
+    assert view["values"] == ["hallway from hall", "600 from ten minutes"]
+    assert timed["values"] == ["seven which this page cannot read as a value"]
+    assert (markup["marked"], markup["commands"]) == (f"tell Anna {MARKUP}", ["message"])
+    assert markup["values"] == ["Anna", MARKUP]
+    assert (none["marked"], none["commands"]) == ("", [])
+
+
+def test_commands_that_share_their_words_are_marked_once(visit, released_bundle):
+    text = next(case["text"] for case in Files(released_bundle).golden if len(case["intents"]) == 2)
+    _, view = visit(type_text(text), bundle=released_bundle)
+    assert (view["marked"], view["spans"]) == (text, [["1, 2", text]])
 
 
 def test_it_says_what_it_withheld(visit, bundle):

@@ -23,6 +23,10 @@ try {
   await browser.close();
 }
 
+function labelled(nodes) {
+  return nodes.map((node) => [node.dataset.label, node.textContent]);
+}
+
 async function view(page) {
   await page.locator("#status", { hasNotText: /^(Starting|Loading)/ }).waitFor();
   return {
@@ -32,6 +36,11 @@ async function view(page) {
     canType: await page.isEnabled("#text"),
     threshold: await page.textContent("#threshold-value"),
     answer: await page.textContent("#answer"),
+    marked: await page.textContent("#marked"),
+    spans: await page.locator("#marked span").evaluateAll(labelled),
+    slots: await page.locator("#marked mark").evaluateAll(labelled),
+    commands: await page.locator("#commands li > bdi").allTextContents(),
+    values: await page.locator("#commands dd").allTextContents(),
     notes: await page.locator("#notes li").allTextContents(),
     names: await page.locator("#ranking bdi").allTextContents(),
     scores: (await page.locator("#ranking span").allTextContents()).map(Number),

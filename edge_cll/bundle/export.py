@@ -2,7 +2,10 @@
 
 import json
 import math
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +20,9 @@ from edge_cll.encoder.runtime import start_session
 from edge_cll.encoder.weights import EncoderWeights
 from edge_cll.errors import ExportError, warn
 from edge_cll.model.predict import predict
+from edge_cll.model.slots.types import typed_value
 from edge_cll.model.state import Snapshot
-from edge_cll.results import Exported, Prediction
+from edge_cll.results import Command, Exported, Prediction, Slot
 from edge_cll.store.store import Store
 from edge_cll.wording import quoted
 
@@ -27,6 +31,8 @@ FORMAT = 1
 REPEATS, REWORDED = 120, 40
 # Rounding moves a score a little, and tips a few answers that are on an edge.
 TOLERANCE, TIPPED = 0.1, {"int8": 0.05, "float": 0.1}
+# Both sides of the check count times and dates from this.
+_CLOCK = datetime(2000, 1, 1)
 
 
 # It fills a folder, and returns the manifest's fields and how many sentences it checked.
@@ -53,8 +59,10 @@ def write_bundle(
     model = bundle_model(snapshot, weights, precision)
     (folder / "model.onnx").write_bytes(model.graph + model.defaults)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
-    if values := [value for own in snapshot.slots.values() for value in own.values()]:
-        (folder / "values.json").write_text(json.dumps(values), encoding="utf-8")
+    values = [value for own in snapshot.slots.values() for value in own.values()]
+    listed = json.dumps(values).encode() if values else b""
+    if listed:
+        (folder / "values.json").write_bytes(listed)
 
     stored = [row.example for row in snapshot.knowledge.stored]
     repeats = _spread([each.text for each in stored if each.correction], REPEATS)
@@ -62,8 +70,7 @@ def write_bundle(
     golden = golden_texts(intents)
     others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
     cases = _answers(folder, model.more_outputs, intents, [*others, *repeats])
-    _check(snapshot, cases[: len(others)], TIPPED[precision], TOLERANCE)
-    _check(snapshot, cases[len(others) :], 0, 0.001)
+    _check(snapshot, values, cases[: len(others)], cases[len(others) :], TIPPED[precision])
     lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
     (folder / "golden.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
     manifest = {
@@ -77,6 +84,7 @@ def write_bundle(
         "more_outputs": list(model.more_outputs),
         "slots": [{"name": name, "type": own.type} for name, own in snapshot.slots.items()],
         "values": len(values),
+        "values_crc32": zlib.crc32(listed),
         "wordpiece": wordpiece_rules(tokenizer),
     }
     if manifest["wordpiece"] is None:
@@ -119,23 +127,69 @@ def _answers(
     return cases
 
 
-def _check(snapshot: Snapshot, cases: Sequence[dict[str, Any]], share: float, gap: float) -> None:
-    """Refuse a bundle if over this `share` of its answers, or any of its tokens, differ."""
-    texts, tokenizer = [case["text"] for case in cases], snapshot.encoder.reader.tokenizer
-    live = predict(snapshot, texts)
-    misread = [c["text"] for c in cases if c["input_ids"] != tokenizer.encode(c["text"]).ids]
-    differing = [
-        own.text for own, case in zip(live, cases, strict=True) if not _same(own, case, gap)
-    ]
-    if misread or len(differing) > share * len(cases):
+def _check(
+    snapshot: Snapshot,
+    values: Sequence[str],
+    others: Sequence[dict[str, Any]],
+    repeats: Sequence[dict[str, Any]],
+    tipped: float,
+) -> None:
+    """Refuse a bundle that does not read or answer as the learner does.
+
+    The tokens must be equal, and so must what was taught: the intents and the slots of the
+    `repeats` of stored examples. Rounding may change anything else in the share `tipped`.
+    """
+    tokenizer = snapshot.encoder.reader.tokenizer
+    wrong = []
+    for cases, gap in ((others, TOLERANCE), (repeats, 0.001)):
+        differing = []
+        live = predict(snapshot, [case["text"] for case in cases], clock=_CLOCK)
+        for own, case in zip(live, cases, strict=True):
+            if case["input_ids"] != tokenizer.encode(own.text).ids:
+                wrong.append(own.text)
+                continue
+            commands = _commands(snapshot, values, case)
+            is_near = _same_intents(own, case, gap) and _slots(own.commands) == _slots(commands)
+            if cases is repeats and not is_near:
+                wrong.append(own.text)
+            elif not (is_near and _same_commands(own.commands, commands)):
+                differing.append(own.text)
+        if len(differing) > tipped * len(cases):
+            wrong += differing
+    if wrong:
         raise ExportError(
-            f"the bundle does not answer {quoted([*misread, *differing][0])} as the learner does, "
+            f"the bundle does not answer {quoted(wrong[0])} as the learner does, "
             "so it was not kept; try the other --precision or a newer onnxruntime, and report it"
         )
 
 
-def _same(own: Prediction, case: dict[str, Any], gap: float) -> bool:
-    near = abs(own.confidence - case["confidence"]) <= gap
-    counts = len(own.commands), sum(len(command.slots) for command in own.commands)
-    has_all = counts == (len(case["commands"]), len(case["slots"]))
-    return bool(near) and has_all and set(own.intents) == set(case["intents"])
+def _commands(snapshot: Snapshot, values: Sequence[str], case: dict[str, Any]) -> list[Command]:
+    """Read a case's tables as a client does, with the `values` of values.json. Scores are 0."""
+    text, slots = case["text"], list(snapshot.slots.items())
+    tokens = snapshot.encoder.tokenize(text)
+    commands = [
+        Command(snapshot.intents[column], 0, *tokens.locate(first, after))
+        for column, first, after in case["commands"]
+    ]
+    for command, slot, first, after, listed in case["slots"]:
+        name, definition = slots[slot]
+        end = tokens.encoding.offsets[after - 1][1]
+        words = text[tokens.encoding.offsets[first][0] : end].lstrip()
+        meaning = values[listed - 1] if listed else words
+        is_text = definition.type == "text"
+        value = meaning if is_text else typed_value(definition.type, meaning, _CLOCK)
+        commands[command].slots.append(Slot(name, words, value, end - len(words), end))
+    return commands
+
+
+def _same_intents(own: Prediction, case: dict[str, Any], gap: float) -> bool:
+    is_near = abs(own.confidence - case["confidence"]) <= gap
+    return bool(is_near) and set(own.intents) == set(case["intents"])
+
+
+def _same_commands(own: Sequence[Command], exported: Sequence[Command]) -> bool:
+    return [replace(command, score=0) for command in own] == list(exported)
+
+
+def _slots(commands: Sequence[Command]) -> set[Slot]:
+    return {slot for command in commands for slot in command.slots}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import Array, take
+from edge_cll.arrays import Array, branch, take
 from edge_cll.bundle.tracing import Tensor, for_each_row
 from edge_cll.encoder.float_graph import StandardNetwork
 from edge_cll.encoder.graph import int8_network
@@ -35,7 +35,7 @@ class BundleModel:
 
 
 def bundle_model(snapshot: Snapshot, weights: EncoderWeights, precision: str) -> BundleModel:
-    """Build the model from token ids to `scores`, `selected`, `withheld`, `commands` and `slots`."""
+    """Build the model from token ids to `scores`, `selected` and the three further outputs."""
     intents = len(snapshot.knowledge.taught)
     graph = _SharingGraph(compact=precision == "int8")
     ids = Tensor(graph, graph.input("input_ids", INT64, ["batch", "tokens"]), INT64)
@@ -53,16 +53,23 @@ def bundle_model(snapshot: Snapshot, weights: EncoderWeights, precision: str) ->
         is_stop = (row_ids[:, None] == stops).any(axis=1) & is_token
         return without_final_stops(is_stop, is_token & ~is_stop).astype(np.int64)
 
-    def answer(row_mask: Array, *row: Array) -> tuple[Array, ...]:
-        own_ids, states, middle = (each[row_mask > 0] for each in row)
+    def decided(own_ids: Array, states: Array, middle: Array) -> tuple[Array, ...]:
         spelling = tuple(take(table, own_ids) for table in spellings)
         reading = Reading(own_ids, states, middle, spelling)
         decision = decide(snapshot.model, reading, threshold, allowed)
         scores = decision.scores - (decision.scores >= 1) * decision.order.argsort() * _TIE_STEP
-        readable = is_readable(take(kinds, own_ids[1:-1]))
         tables = (decision.withheld, decision.commands, decision.slots)
-        padded = (_padded(*pair) * readable for pair in zip(tables, more.values(), strict=True))
-        return scores * readable, decision.selected & readable, *padded
+        return scores, decision.selected, *map(_padded, tables, more.values())
+
+    def no_answer() -> tuple[Array, ...]:
+        tables = (np.zeros(shape, np.int64) for shape in more.values())
+        return np.zeros(intents, np.float32), np.zeros(intents, bool), *tables
+
+    def answer(row_mask: Array, *row: Array) -> tuple[Array, ...]:
+        own_ids, states, middle = (each[row_mask > 0] for each in row)
+        # As in `predict`, the decision never sees a text without a word, which it could not index.
+        readable = is_readable(take(kinds, own_ids[1:-1]))
+        return branch(readable, lambda: decided(own_ids, states, middle), no_answer)
 
     mask = for_each_row(tokens_to_read, ids, padding, shapes=[["tokens"]])
     make_network = int8_network if precision == "int8" else StandardNetwork

@@ -1,5 +1,6 @@
 // A bundle on any build of ONNX Runtime. index.d.ts describes the interface.
 
+import { CommandReader } from "./commands.js";
 import { Tokenizer } from "./tokenizer.js";
 
 const FORMAT = 1;
@@ -19,13 +20,16 @@ export async function open(read, ort) {
     throw new Error(`this client reads bundles of format ${FORMAT}, not ${manifest.format}`);
   }
   if (!manifest.wordpiece) throw new Error("this client reads only bundles with BERT's tokeniser");
-  const [{ model: pieces }, file] = await Promise.all([json("tokenizer.json"), read("model.onnx")]);
+  const [{ model: pieces }, file, values] = await Promise.all([
+    json("tokenizer.json"),
+    read("model.onnx"),
+    readValues(read, manifest),
+  ]);
   if (file.byteLength !== manifest.model_bytes) {
     throw new Error("model.onnx is cut short or from another export; copy the whole bundle again");
   }
   // This runtime cannot override an input's default, so the defaults are left off.
-  const bytes = ArrayBuffer.isView(file) ? file : new Uint8Array(file);
-  const graph = bytes.subarray(0, -manifest.defaults_bytes);
+  const graph = asBytes(file).subarray(0, -manifest.defaults_bytes);
   const moreOutputs = manifest.more_outputs ?? [];
   const model = new Uint8Array(graph.length + moreOutputs.length);
   model.set(graph);
@@ -34,18 +38,44 @@ export async function open(read, ort) {
   const options = { extra: { session: { force_spinning_stop: "1" } } };
   const session = await ort.InferenceSession.create(model, options);
   const tokenizer = new Tokenizer(manifest.wordpiece, pieces.vocab, manifest.max_tokens);
-  return new Classifier(ort, session, tokenizer, manifest);
+  return new Classifier(ort, session, tokenizer, new CommandReader(manifest, values), manifest);
+}
+
+/** Returns the slots' listed values. A bundle without any has no file for them. */
+async function readValues(read, manifest) {
+  if (!manifest.values) return [];
+  const bytes = asBytes(await read("values.json"));
+  if (crc32(bytes) !== manifest.values_crc32) {
+    throw new Error("values.json is changed or from another export; copy the whole bundle again");
+  }
+  return JSON.parse(new TextDecoder().decode(bytes));
+}
+
+function asBytes(file) {
+  return ArrayBuffer.isView(file) ? file : new Uint8Array(file);
+}
+
+/** The checksum of zip files. A browser has hashes of its own only on a secure page. */
+function crc32(bytes) {
+  let sum = ~0;
+  for (let at = 0; at < bytes.length; at++) {
+    sum ^= bytes[at];
+    for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (0xedb88320 & -(sum & 1));
+  }
+  return ~sum >>> 0;
 }
 
 class Classifier {
   #ort;
   #session;
   #tokenizer;
+  #commandReader;
 
-  constructor(ort, session, tokenizer, { intents, threshold }) {
+  constructor(ort, session, tokenizer, commandReader, { intents, threshold }) {
     this.#ort = ort;
     this.#session = session;
     this.#tokenizer = tokenizer;
+    this.#commandReader = commandReader;
     this.intents = Object.freeze(intents);
     this.threshold = threshold;
   }
@@ -76,9 +106,14 @@ class Classifier {
     const ranking = order.map((at) => ({ intent: this.intents[at], score: score[at] }));
     const intents = order.filter((at) => chosen[at]).map((at) => this.intents[at]);
     const confidence = ranking[0]?.score ?? 0;
-    // An older bundle lacks this output.
+    // An older bundle lacks these outputs.
     const withheld = outputs.withheld ? this.#withheld(outputs.withheld.data, words) : [];
-    return { text, intents, intent: intents[0] ?? null, confidence, ranking, withheld, truncated };
+    const overWholeText = (ranked) => ({ ...ranked, start: 0, end: text.length, slots: [] });
+    const commands = outputs.commands
+      ? this.#commandReader.read(outputs, text, words)
+      : ranking.slice(0, intents.length).map(overWholeText);
+    const intent = intents[0] ?? null;
+    return { text, intents, intent, confidence, ranking, commands, withheld, truncated };
   }
 
   async close() {

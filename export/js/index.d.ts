@@ -4,6 +4,32 @@ export interface Ranked {
   score: number;
 }
 
+/** The words that fill one of a command's slots. */
+export interface Slot {
+  name: string;
+  /** The words as they were typed: the answer's `text.slice(start, end)`. */
+  text: string;
+  /**
+   * For a text slot, the listed value that the words stand for, or else the words. For a number,
+   * an ordinal or a duration in seconds, a number, or null if the words are no such value. For a
+   * time or a date, always null.
+   */
+  value: string | number | null;
+  start: number;
+  end: number;
+}
+
+/** One thing to do, which `text.slice(start, end)` asks for. */
+export interface Command {
+  intent: string;
+  /** The score of its intent. */
+  score: number;
+  start: number;
+  end: number;
+  /** In the order spoken. A name can come twice, as in "the hall and porch lights". */
+  slots: Slot[];
+}
+
 /** An intent that `text.slice(start, end)` names without asking for it. */
 export interface Withheld {
   intent: string;
@@ -22,6 +48,8 @@ export interface Prediction {
   confidence: number;
   /** Every allowed intent: the chosen ones, and then the others, best first. */
   ranking: Ranked[];
+  /** What to do, in the order spoken. An intent can come twice, with other slots. */
+  commands: Command[];
   /** In the order spoken. */
   withheld: Withheld[];
   /** Whether the text was cut at the encoder's length. */

@@ -20,7 +20,11 @@ export class Tokenizer {
   encode(text) {
     const body = [];
     for (const word of this.#words(text)) {
-      for (const id of this.#pieces(word.letters)) body.push({ id, word });
+      for (const { id, end } of this.#pieces(word)) {
+        // A word that is cut off ends with the last piece that is kept.
+        if (body.length < this.#room) word.end = end;
+        body.push({ id, word });
+      }
       if (body.length > this.#room) break;
     }
     const kept = body.slice(0, this.#room);
@@ -31,18 +35,21 @@ export class Tokenizer {
     };
   }
 
-  /** A word's `letters` are code points. */
+  /** A word's `letters` are code points, and `ends` has the place in `text` after each. */
   *#words(text) {
     let word = null;
     for (const { letter, start, end } of this.#normalized(text)) {
       const kind = this.#kind(letter);
       if (kind === LETTER) {
-        word ??= { letters: [], start };
+        word ??= { letters: [], ends: [], start };
         word.end = end;
-        if (word.letters.length <= this.#rules.longest_word) word.letters.push(letter);
+        if (word.letters.length <= this.#rules.longest_word) {
+          word.letters.push(letter);
+          word.ends.push(end);
+        }
       } else if (kind !== DROPPED) {
         if (word) yield word;
-        if (kind === ALONE) yield { letters: [letter], start, end };
+        if (kind === ALONE) yield { letters: [letter], ends: [end], start, end };
         word = null;
       }
     }
@@ -74,19 +81,21 @@ export class Tokenizer {
     return kinds[low];
   }
 
-  #pieces(word) {
-    const { unknown, prefix, longest_word: longest } = this.#rules;
-    if (word.length > longest) return [unknown];
-    const ids = [];
-    for (let start = 0, end = word.length; start < word.length; ) {
-      const id = this.#vocabulary.get((start ? prefix : "") + word.slice(start, end).join(""));
+  /** Returns each piece's `id`, and its `end` in the text. */
+  #pieces({ letters, ends, end: wordEnd }) {
+    const { prefix, longest_word: longest } = this.#rules;
+    const unknown = [{ id: this.#rules.unknown, end: wordEnd }];
+    if (letters.length > longest) return unknown;
+    const pieces = [];
+    for (let start = 0, end = letters.length; start < letters.length; ) {
+      const id = this.#vocabulary.get((start ? prefix : "") + letters.slice(start, end).join(""));
       if (id !== undefined) {
-        ids.push(id);
-        [start, end] = [end, word.length];
+        pieces.push({ id, end: ends[end - 1] });
+        [start, end] = [end, letters.length];
       } else if (--end === start) {
-        return [unknown];
+        return unknown;
       }
     }
-    return ids;
+    return pieces;
   }
 }

@@ -1,8 +1,13 @@
-"""Usage: python predict.py BUNDLE TEXT. It needs onnxruntime and tokenizers alone."""
+"""Usage: python predict.py BUNDLE TEXT [--commands]
+
+It prints the chosen intents' scores and, with --commands, a second line: the commands as JSON.
+It needs onnxruntime and tokenizers alone, and values.py beside it for slots that have a type.
+"""
 
 import json
 import os
 import sys
+import zlib
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -11,18 +16,97 @@ from tokenizers import Tokenizer
 
 REASONS = {1: "negated", 2: "mentioned"}
 
-bundle, text = Path(sys.argv[1]), sys.argv[2]
-onnxruntime.set_default_logger_severity(3)  # It warns of inputs that have a default.
-manifest = json.loads((bundle / "manifest.json").read_bytes())
-model = (bundle / "model.onnx").read_bytes() + bytes(manifest.get("more_outputs", []))
-tokens = Tokenizer.from_file(str(bundle / "tokenizer.json")).encode(text)
-feed = {"input_ids": [tokens.ids], "attention_mask": [tokens.attention_mask]}
-[scores], [selected], *more = onnxruntime.InferenceSession(model).run(None, feed)
-names = manifest["intents"]
-print({names[at]: round(float(scores[at]), 2) for at in (-scores).argsort() if selected[at]})
 
-withheld = more[0][0] if more else []  # An older bundle lacks this output.
-for at, (reason, first, after) in enumerate(withheld):
-    if reason:
-        clause = text[tokens.offsets[first][0] : tokens.offsets[after - 1][1]]
-        print(f"Withheld {names[at]}: {REASONS[reason]} in {clause!r}", file=sys.stderr)
+class Bundle:
+    """An export's folder, ready to answer."""
+
+    def __init__(self, folder):
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        self.intents, self.slots = manifest["intents"], manifest.get("slots", [])
+        self.values = read_values(folder, manifest)
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        model = (folder / "model.onnx").read_bytes() + bytes(manifest.get("more_outputs", []))
+        onnxruntime.set_default_logger_severity(3)  # It warns of inputs that have a default.
+        self.session = onnxruntime.InferenceSession(model)
+
+    def predict(self, text):
+        """Return the chosen intents' `scores`, best first, the `commands` and the `withheld`."""
+        tokens = self.tokenizer.encode(text)
+        feed = {"input_ids": [tokens.ids], "attention_mask": [tokens.attention_mask]}
+        names = [output.name for output in self.session.get_outputs()]
+        results = zip(names, self.session.run(names, feed), strict=True)
+        outputs = {name: batch[0].tolist() for name, batch in results}
+
+        chosen = [at for at, is_chosen in enumerate(outputs["selected"]) if is_chosen]
+        chosen.sort(key=lambda at: -outputs["scores"][at])
+        scores = {self.intents[at]: outputs["scores"][at] for at in chosen}
+        withheld = [
+            {"intent": self.intents[at], "reason": REASONS[reason], **locate(tokens, first, after)}
+            for at, (reason, first, after) in enumerate(outputs.get("withheld", []))
+            if reason
+        ]
+        commands = self._commands(text, tokens, outputs, scores)
+        return {"scores": scores, "commands": commands, "withheld": withheld}
+
+    def _commands(self, text, tokens, outputs, scores):
+        if "commands" not in outputs:  # An older bundle
+            whole = {"start": 0, "end": len(text)}
+            return [{"intent": n, "score": s, **whole, "slots": []} for n, s in scores.items()]
+        commands = []
+        # Rows of zeros pad both tables.
+        for column, first, after in filter(any, outputs["commands"]):
+            intent, span = self.intents[column], locate(tokens, first, after)
+            commands.append({"intent": intent, "score": scores[intent], **span, "slots": []})
+        for command, *row in filter(any, outputs["slots"]):
+            commands[command]["slots"].append(self._slot(text, tokens, *row))
+        return commands
+
+    def _slot(self, text, tokens, slot, first, after, listed):
+        name, type = self.slots[slot]["name"], self.slots[slot]["type"]
+        end = tokens.offsets[after - 1][1]
+        # Some tokenisers count the space before a word as part of it.
+        said = text[tokens.offsets[first][0] : end].lstrip()
+        value = self.values[listed - 1] if listed else said
+        if type != "text":
+            from values import typed_value  # Late, so that other bundles need only this file.
+
+            value = typed_value(type, value)
+        return {"name": name, "text": said, "value": value, "start": end - len(said), "end": end}
+
+
+def read_values(folder, manifest):
+    """Return the slots' listed values. A bundle without any has no file for them."""
+    if not manifest.get("values"):
+        return []
+    content = (folder / "values.json").read_bytes()
+    if zlib.crc32(content) != manifest["values_crc32"]:
+        raise ValueError("values.json is changed or from another export; copy the bundle again")
+    return json.loads(content)
+
+
+def locate(tokens, first, after):
+    """Return where the words of the tokens from `first` up to `after` start and end."""
+    start, _ = tokens.word_to_chars(tokens.token_to_word(first))
+    _, end = tokens.word_to_chars(tokens.token_to_word(after - 1))
+    return {"start": start, "end": end}
+
+
+def main(folder, text, *options):
+    try:
+        bundle = Bundle(Path(folder))
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot load the bundle: {error}")
+    answer = bundle.predict(text)
+    print({intent: round(score, 2) for intent, score in answer["scores"].items()})
+    if "--commands" in options:
+        print(json.dumps(answer["commands"]))
+    for each in answer["withheld"]:
+        clause = text[each["start"] : each["end"]]
+        print(f"Withheld {each['intent']}: {each['reason']} in {clause!r}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        print(__doc__, file=sys.stderr)
+        sys.exit(2)
+    main(*sys.argv[1:])

@@ -120,13 +120,68 @@ async function updateAnswer() {
   }
   const names = prediction.intents.join(" + ") || "No intent";
   element("answer").replaceChildren(...withBreaks(names));
-  element("notes").replaceChildren(...notesOn(prediction).map(listItem));
+  element("marked").replaceChildren(...markedText(prediction));
+  element("commands").replaceChildren(...prediction.commands.map(commandRow));
+  element("notes").replaceChildren(...notesOn(prediction).map((note) => make("li", note)));
   const ranking = prediction.ranking.slice(0, SHOWN_INTENTS);
   element("ranking").replaceChildren(...ranking.map((entry) => rankingRow(entry, prediction)));
 }
 
 function clearAnswer() {
-  for (const id of ["answer", "notes", "ranking"]) element(id).replaceChildren();
+  for (const id of ["answer", "marked", "commands", "notes", "ranking"]) {
+    element(id).replaceChildren();
+  }
+}
+
+/** Return nodes for the text, with each command underlined and each slot marked. */
+function markedText({ text, commands }) {
+  if (commands.length === 0) return [];
+  // Commands can share their words, so each stretch is underlined once, with all their numbers.
+  const stretches = [];
+  for (const [index, { start, end, slots }] of commands.entries()) {
+    if (!(start < stretches.at(-1)?.end)) stretches.push({ start, end, slots: [], numbers: [] });
+    const stretch = stretches.at(-1);
+    stretch.end = Math.max(stretch.end, end);
+    stretch.slots.push(...slots);
+    stretch.numbers.push(index + 1);
+  }
+  return withSpans(text, { start: 0, end: text.length }, stretches, (stretch) => {
+    const slots = stretch.slots.sort((a, b) => a.start - b.start);
+    const nodes = withSpans(text, stretch, slots, (slot) => labelled("mark", slot.name, slot.text));
+    return labelled("span", stretch.numbers.join(", "), ...nodes);
+  });
+}
+
+/** Return the text from `start` to `end`, with the node from `draw` in place of each span. */
+function withSpans(text, { start, end }, spans, draw) {
+  const nodes = [];
+  let at = start;
+  for (const span of spans) {
+    if (span.start < at) continue;
+    nodes.push(text.slice(at, span.start), draw(span));
+    at = span.end;
+  }
+  return [...nodes, text.slice(at, end)];
+}
+
+/** The style sheet draws the label, so that copying the text leaves it out. */
+function labelled(tag, label, ...children) {
+  const node = make(tag, ...children);
+  node.dataset.label = label;
+  return node;
+}
+
+function commandRow({ intent, slots }) {
+  const pairs = slots.flatMap((slot) => [make("dt", slot.name), make("dd", ...slotValue(slot))]);
+  return make("li", make("bdi", ...withBreaks(intent)), make("dl", ...pairs));
+}
+
+/** Return nodes for a slot's value, and for its words where those differ. */
+function slotValue({ text, value }) {
+  const said = make("q", make("bdi", text));
+  if (value === null) return [said, " ", make("small", "which this page cannot read as a value")];
+  const shown = make("bdi", String(value));
+  return String(value) === text ? [shown] : [shown, " ", make("small", "from ", said)];
 }
 
 /** Return the sentences that explain an answer, such as why an intent was not chosen. */
@@ -139,10 +194,11 @@ function notesOn(prediction) {
   return notes;
 }
 
-function listItem(text) {
-  const item = document.createElement("li");
-  item.textContent = text;
-  return item;
+/** Return a new element. A string among its children stays text, and is never read as HTML. */
+function make(tag, ...children) {
+  const node = document.createElement(tag);
+  node.append(...children);
+  return node;
 }
 
 function rankingRow({ intent, score }, prediction) {

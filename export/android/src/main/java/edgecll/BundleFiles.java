@@ -1,5 +1,6 @@
 package edgecll;
 
+import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -11,7 +12,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Scanner;
+import java.util.zip.CRC32;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
@@ -30,6 +31,7 @@ public final class BundleFiles {
 
   public final float threshold;
   public final Tokenizer tokenizer;
+  final CommandReader commandReader;
   private final Source source;
   private final int modelBytes, defaultsBytes;
   private final byte[] moreOutputs;
@@ -45,10 +47,7 @@ public final class BundleFiles {
       if (manifest.isNull("wordpiece")) {
         throw new IOException("this client reads only bundles with BERT's tokeniser");
       }
-      JSONArray listed = manifest.getJSONArray("intents");
-      List<String> names = new ArrayList<>();
-      for (int at = 0; at < listed.length(); at++) names.add(listed.getString(at));
-      intents = Collections.unmodifiableList(names);
+      intents = Collections.unmodifiableList(strings(manifest.getJSONArray("intents")));
       threshold = (float) manifest.getDouble("threshold");
       modelBytes = manifest.getInt("model_bytes");
       defaultsBytes = manifest.getInt("defaults_bytes");
@@ -56,6 +55,7 @@ public final class BundleFiles {
       moreOutputs = new byte[more == null ? 0 : more.length()];
       for (int at = 0; at < moreOutputs.length; at++) moreOutputs[at] = (byte) more.getInt(at);
       tokenizer = new Tokenizer(rules(manifest), vocabulary(json("tokenizer.json")));
+      commandReader = new CommandReader(intents, manifest.optJSONArray("slots"), values(manifest));
     } catch (JSONException error) {
       throw new IOException("the bundle is damaged; export it again", error);
     }
@@ -88,9 +88,34 @@ public final class BundleFiles {
   }
 
   private JSONObject json(String name) throws IOException, JSONException {
-    try (Scanner file = new Scanner(source.open(name), "UTF-8").useDelimiter("\\A")) {
-      return new JSONObject(file.hasNext() ? file.next() : "");
+    return new JSONObject(new String(bytes(name), "UTF-8"));
+  }
+
+  private byte[] bytes(String name) throws IOException {
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    try (InputStream file = source.open(name)) {
+      byte[] block = new byte[8192];
+      for (int size; (size = file.read(block)) >= 0; ) content.write(block, 0, size);
     }
+    return content.toByteArray();
+  }
+
+  /** Returns the slots' listed values. A bundle without any has no file for them. */
+  private List<String> values(JSONObject manifest) throws IOException, JSONException {
+    if (manifest.optInt("values") == 0) return Collections.emptyList();
+    byte[] content = bytes("values.json");
+    CRC32 checksum = new CRC32();
+    checksum.update(content);
+    if (checksum.getValue() != manifest.getLong("values_crc32")) {
+      throw new IOException("values.json is changed or from another export; copy the bundle again");
+    }
+    return strings(new JSONArray(new String(content, "UTF-8")));
+  }
+
+  private static List<String> strings(JSONArray array) throws JSONException {
+    List<String> strings = new ArrayList<>();
+    for (int at = 0; at < array.length(); at++) strings.add(array.getString(at));
+    return strings;
   }
 
   private static Tokenizer.Rules rules(JSONObject manifest) throws JSONException {

@@ -55,18 +55,36 @@ public final class Classifier implements AutoCloseable {
       inputs.put("threshold", OnnxTensor.createTensor(runtime, Float.valueOf(threshold)));
       inputs.put("allowed", OnnxTensor.createTensor(runtime, allowed));
       try (OrtSession.Result outputs = session.run(inputs)) {
-        float[][] scores = (float[][]) outputs.get("scores").get().getValue();
-        boolean[][] selected = (boolean[][]) outputs.get("selected").get().getValue();
-        Prediction answer = new Prediction(bundle.intents, allowed, scores[0], selected[0]);
-        if (outputs.get("withheld").isPresent()) { // An older bundle lacks it.
-          long[][][] withheld = (long[][][]) outputs.get("withheld").get().getValue();
-          answer.withhold(bundle.intents, withheld[0], tokens);
-        }
-        return answer;
+        return answer(outputs, allowed, text, tokens);
       }
     } finally {
       for (OnnxTensor input : inputs.values()) input.close();
     }
+  }
+
+  private Prediction answer(
+      OrtSession.Result outputs, boolean[] allowed, String text, List<Tokenizer.Token> tokens)
+      throws OrtException {
+    float[] scores = ((float[][]) outputs.get("scores").get().getValue())[0];
+    boolean[] selected = ((boolean[][]) outputs.get("selected").get().getValue())[0];
+    Prediction answer = new Prediction(bundle.intents, allowed, scores, selected);
+    // An older bundle lacks the other outputs.
+    if (outputs.get("withheld").isPresent()) {
+      answer.withhold(bundle.intents, table(outputs, "withheld"), tokens);
+    }
+    if (outputs.get("commands").isPresent()) {
+      long[][] commands = table(outputs, "commands"), slots = table(outputs, "slots");
+      answer.commands.addAll(bundle.commandReader.read(commands, slots, scores, text, tokens));
+    } else {
+      for (String intent : answer.intents) {
+        answer.commands.add(new Command(intent, answer.ranking.get(intent), 0, text.length()));
+      }
+    }
+    return answer;
+  }
+
+  private static long[][] table(OrtSession.Result outputs, String name) throws OrtException {
+    return ((long[][][]) outputs.get(name).get().getValue())[0];
   }
 
   @Override

@@ -22,6 +22,9 @@ public final class Prediction {
   /** Every allowed intent's score: the chosen ones, and then the others, best first. */
   public final Map<String, Float> ranking = new LinkedHashMap<>();
 
+  /** What to do, in the order spoken. An intent can come twice, with other slots. */
+  public final List<Command> commands = new ArrayList<>();
+
   /** In the order spoken. */
   public final List<Withheld> withheld = new ArrayList<>();
 

@@ -45,12 +45,14 @@ public final class Tokenizer {
   /** The word that is being read. */
   private static final class Word {
     final StringBuilder letters = new StringBuilder();
-    int start, end;
+    // For each char of `letters`, the place in the text after the character that it came from
+    final List<Integer> ends = new ArrayList<>();
+    int start;
 
     void add(int code, int from, int to) {
       if (letters.length() == 0) start = from;
       letters.appendCodePoint(code);
-      end = to;
+      while (ends.size() < letters.length()) ends.add(to);
     }
   }
 
@@ -83,7 +85,6 @@ public final class Tokenizer {
       at = end;
     }
     endWord(word, tokens);
-    tokens.subList(Math.min(tokens.size(), room), tokens.size()).clear();
     tokens.add(new Token(rules.last, text.length(), text.length()));
     return tokens;
   }
@@ -99,25 +100,37 @@ public final class Tokenizer {
     return rules.kinds.charAt(found >= 0 ? found : -found - 2);
   }
 
+  /** Adds as many of the word's pieces as fit. A word that is cut off ends with the last one. */
   private void endWord(Word word, List<Token> tokens) {
-    for (int id : pieces(word.letters.toString())) tokens.add(new Token(id, word.start, word.end));
+    List<Token> pieces = pieces(word);
+    int kept = Math.min(pieces.size(), rules.maxTokens - 1 - tokens.size());
+    for (Token piece : pieces.subList(0, kept)) {
+      tokens.add(new Token(piece.id, word.start, pieces.get(kept - 1).end));
+    }
     word.letters.setLength(0);
+    word.ends.clear();
   }
 
-  private List<Integer> pieces(String word) {
-    List<Integer> ids = new ArrayList<>();
-    if (word.codePointCount(0, word.length()) > rules.longestWord) return Arrays.asList(rules.unknown);
-    for (int start = 0, end = word.length(); start < word.length(); ) {
-      Integer id = vocabulary.get((start > 0 ? rules.prefix : "") + word.substring(start, end));
+  /** Returns the word's pieces, each with its own end in the text. */
+  private List<Token> pieces(Word word) {
+    String letters = word.letters.toString();
+    if (letters.codePointCount(0, letters.length()) > rules.longestWord) return unknown(word);
+    List<Token> pieces = new ArrayList<>();
+    for (int start = 0, end = letters.length(); start < letters.length(); ) {
+      Integer id = vocabulary.get((start > 0 ? rules.prefix : "") + letters.substring(start, end));
       if (id != null) {
-        ids.add(id);
+        pieces.add(new Token(id, word.start, word.ends.get(end - 1)));
         start = end;
-        end = word.length();
+        end = letters.length();
       } else {
-        end = word.offsetByCodePoints(end, -1);
-        if (end == start) return Arrays.asList(rules.unknown);
+        end = letters.offsetByCodePoints(end, -1);
+        if (end == start) return unknown(word);
       }
     }
-    return ids;
+    return pieces;
+  }
+
+  private List<Token> unknown(Word word) {
+    return Arrays.asList(new Token(rules.unknown, word.start, word.ends.get(word.ends.size() - 1)));
   }
 }

@@ -1,0 +1,49 @@
+package edgecll;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.json.JSONArray;
+import org.json.JSONException;
+
+/** From the model's {@code commands} and {@code slots} tables to the commands of an answer. */
+final class CommandReader {
+  private final List<String> intents;
+  private final List<String> names = new ArrayList<>(), types = new ArrayList<>();
+  private final List<String> values;
+
+  /** Takes the manifest's {@code slots}, which an older bundle lacks, and values.json's list. */
+  CommandReader(List<String> intents, JSONArray slots, List<String> values) throws JSONException {
+    this.intents = intents;
+    this.values = values;
+    for (int at = 0; slots != null && at < slots.length(); at++) {
+      names.add(slots.getJSONObject(at).getString("name"));
+      types.add(slots.getJSONObject(at).getString("type"));
+    }
+  }
+
+  List<Command> read(
+      long[][] commandRows,
+      long[][] slotRows,
+      float[] scores,
+      String text,
+      List<Tokenizer.Token> tokens) {
+    List<Command> commands = new ArrayList<>();
+    for (long[] row : commandRows) {
+      int column = (int) row[0], first = (int) row[1], after = (int) row[2];
+      if (after == 0) break; // Rows of zeros pad both tables.
+      int start = tokens.get(first).start, end = tokens.get(after - 1).end;
+      commands.add(new Command(intents.get(column), scores[column], start, end));
+    }
+    for (long[] row : slotRows) {
+      int command = (int) row[0], slot = (int) row[1];
+      int first = (int) row[2], after = (int) row[3], listed = (int) row[4];
+      if (after == 0) break;
+      int start = tokens.get(first).start, end = tokens.get(after - 1).end;
+      String said = text.substring(start, end), type = types.get(slot);
+      String meaning = listed > 0 ? values.get(listed - 1) : said;
+      Object value = type.equals("text") ? meaning : Values.typed(type, meaning);
+      commands.get(command).slots.add(new Slot(names.get(slot), said, value, start, end));
+    }
+    return commands;
+  }
+}

@@ -81,9 +81,8 @@ def test_every_command_option_and_public_name_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_a_file_and_a_heading(page):
-    for target, heading in re.findall(
-        r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")
-    ):
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+    for target, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose):
         linked = page.parent / (target or page.name)
         assert linked.is_file()
         text = linked.read_text(encoding="utf-8") if heading else ""

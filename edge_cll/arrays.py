@@ -57,7 +57,7 @@ def solve_in_place(
     edges = sorted({*range(0, last_start, block), last_start, len(matrix)})
     steps = [(slice(start, stop), slice(stop, None)) for start, stop in pairwise(edges)]
     for own, rest in steps:
-        solution = np.linalg.solve(matrix[own, own], np.hstack([targets[own], matrix[own, rest]]))
+        solution = np.linalg.inv(matrix[own, own]) @ np.hstack([targets[own], matrix[own, rest]])
         targets[own], matrix[own, rest] = np.hsplit(solution, [targets.shape[1]])
         matrix[rest, rest] -= matrix[rest, own] @ matrix[own, rest]
         targets[rest] -= matrix[rest, own] @ targets[own]
@@ -110,7 +110,7 @@ def take(table: Array, places: Any, axis: int = 0) -> Array:
 
 
 def search(table: Array, keys: Any) -> Array:
-    """Return `table.searchsorted(keys)`, for a learned `table` whose last entry is above all keys."""
+    """Return `table.searchsorted(keys)`, for a learned `table` that ends above all keys."""
     if isinstance(keys, np.ndarray):
         return table.searchsorted(keys)
     places = keys * 0

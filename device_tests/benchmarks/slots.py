@@ -1,6 +1,7 @@
 """Slots through the public API: their spans, their effect on intents, and their cost."""
 
 import random
+import re
 import string
 from collections import defaultdict
 from dataclasses import replace
@@ -11,8 +12,10 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from device_tests.benchmarks.slot_peer import crf_spans
-from device_tests.benchmarks.slot_sets import drawn, hwu64, read_marked, restaurants, snips
+from device_tests.benchmarks.slot_sets import drawn, hwu64, restaurants, snips
 from edge_cll import Learner
+from edge_cll.examples import Example
+from edge_cll.formats.reading import read_examples
 
 # Each set's reader, how many draws it has, and whether its F1 is the mean over its slots.
 SETS = {
@@ -22,6 +25,7 @@ SETS = {
     "RESTAURANTS-8K, 256 rows": (restaurants(256), 1, True),
     "HWU64, 10 an intent": (hwu64, 3, False),
 }
+HERE = Path(__file__).parent
 LONG_LIST = 100_000
 
 
@@ -74,19 +78,34 @@ def slots_and_intents(data, split, encoder):
             versions = (_unmarked(dataset.train), dataset.train)
             scores.append([_right(rows, dataset.queries, encoder) for rows in versions])
         yield name, *map(mean, zip(*scores, strict=True))
+    home = read_examples(HERE.parents[1] / "docs/home.yml")
+    for part in re.split(r"(?m)^\[", (HERE / "misleading.txt").read_text(encoding="utf-8"))[1:]:
+        name, *lines = part.splitlines()
+        queries = [
+            Example(text, (intent,)) for intent, text in (line.split(" ", 1) for line in lines)
+        ]
+        versions = (_unmarked(home), home)
+        yield f"home.yml, {name[:-1]}", *(_right(rows, queries, encoder) for rows in versions)
 
 
 def slot_speed(data, split, encoder):
     yield "Store", "Query, ms", "With slots", "And a long list", "Lesson, ms", "With slots"
-    stores = {"SNIPS, 10 an intent": 10, "SNIPS, 70 an intent": 70, "HWU64, 5 an intent": 5}
+    stores = {
+        "SNIPS, 10 an intent": 10,
+        "SNIPS, 70 an intent": 70,
+        "SNIPS, a full memory": 100,
+        "HWU64, 5 an intent": 5,
+    }
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(2 * LONG_LIST)]
     values = [f"{one} {other}" for one, other in zip(words[::2], words[1::2], strict=True)]
     for name, shots in stores.items():
-        source = "hwu64" if "HWU" in name else "snips"
-        rows = drawn(read_marked(data, f"{source}/train"), shots, 0)
-        queries = [row for row in read_marked(data, f"{source}/test") if row.slots]
-        lesson = [replace(row, intents=("new",)) for row in rng.sample(queries, 5)]
+        dataset = (hwu64 if "HWU" in name else snips(300))(data, split, 0)
+        rows, queries = (
+            drawn(dataset.train, shots, 0),
+            [row for row in dataset.queries if row.slots],
+        )
+        lesson = [row for row in queries if row.intents == queries[0].intents][:5]
         with TemporaryDirectory() as folder:
             versions = enumerate((_unmarked(rows), rows, rows))
             plain, marked, listed = (

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import stat
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,6 +52,16 @@ def test_a_released_store_answers_as_it_did_and_is_not_changed_by_reading(releas
     assert store.read_bytes() == before
 
 
+def test_a_released_store_gains_slots_when_it_is_taught_some(released, store):
+    with warnings.catch_warnings(), Learner(store) as learner:
+        warnings.simplefilter("ignore", EdgeCllWarning)
+        learner.learn("marked", ["tax [tex](new)", "tax [tix](new) tox"])
+        learner.define_slot("new", values={"listed": ["tex"]})
+    with Learner(store) as learner:
+        assert [slot.value for slot in learner.predict("tax tex").commands[0].slots] == ["listed"]
+
+
+@pytest.mark.filterwarnings("ignore:SCN trained on")
 def test_a_released_store_can_be_edited(released, store):
     with Learner(store) as learner:
         before = learner.examples(), learner.intents()

@@ -4,12 +4,12 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from edge_cll.training.distillation.stance.grammar import Grammar
 from safetensors.numpy import load_file
 
 from edge_cll.cli.train_stance import train_stance
 from edge_cll.encoder.loading import read_encoder
 from edge_cll.model.stance import STANCES, StanceReader
+from edge_cll.training.distillation.grammar import Grammar
 from edge_cll.training.distillation.stance import train
 from edge_cll.training.distillation.stance.head import StanceHead
 from edge_cll.training.distillation.stance.natural import read_source
@@ -25,7 +25,7 @@ def test_sentences_show_every_stance_and_none_of_the_notation():
 
 
 def test_every_section_of_the_templates_is_used():
-    sections = Grammar(random.Random(0)).sections
+    sections = Grammar(train.__package__, random.Random(0)).sections
     text = " ".join(line for lines in sections.values() for line in lines)
     assert {name for name in sections if f"<{name}>" not in text} == {
         "sentence",

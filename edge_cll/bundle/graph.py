@@ -10,12 +10,11 @@ from edge_cll.bundle.tracing import Tensor, for_each_row
 from edge_cll.encoder.float_graph import StandardNetwork
 from edge_cll.encoder.graph import int8_network
 from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, TYPES, Graph, defaults, extra_output
-from edge_cll.encoder.spelling import Speller, word_marks
 from edge_cll.encoder.tokens import is_readable, without_final_stops
 from edge_cll.encoder.weights import MAX_TOKENS, EncoderWeights
 from edge_cll.model.commands import MAX_COMMANDS
 from edge_cll.model.decision import Reading, decide
-from edge_cll.model.state import Knowledge, Snapshot
+from edge_cll.model.state import Snapshot
 
 # Clients sort by score, so intents that tie at 1 are set this far apart, in the learner's order.
 _TIE_STEP = 1e-6
@@ -73,7 +72,7 @@ def bundle_model(snapshot: Snapshot, weights: EncoderWeights, precision: str) ->
 
     mask = for_each_row(tokens_to_read, ids, padding, shapes=[["tokens"]])
     make_network = int8_network if precision == "int8" else StandardNetwork
-    spared = _spared_marks(weights, snapshot.knowledge)
+    spared = _spared_marks(snapshot)
     network = make_network(weights, spared, graph, (ids.name, mask.name))
     graph.round_floats = graph.compact  # Not before, since the encoder's floats must stay exact.
     vectors = (Tensor(graph, name, FLOAT) for name in (network.states, network.middle))
@@ -124,15 +123,15 @@ class _SharingGraph(Graph):
         return super().constant(array)
 
 
-def _spared_marks(weights: EncoderWeights, knowledge: Knowledge) -> Array | None:
-    """Return hashes of the taught words that typo correction would change, if there is any.
+def _spared_marks(snapshot: Snapshot) -> Array | None:
+    """Return hashes of the taught and listed words that typo correction would change.
 
     A word can be found from its hash by trial. So a bundle gets only these few, where the store
     has all words of several pieces.
     """
-    if "spared" not in knowledge.readout:
+    if snapshot.spared is None:
         return None
-    speller = Speller(weights.arrays)
-    rows = (*knowledge.stored, *knowledge.names)
-    words = {row.ids[word] for row in rows for word in speller.words(row.ids)}
-    return word_marks(speller.joins, filter(speller.offered, words))
+    rows = (*snapshot.knowledge.stored, *snapshot.knowledge.names)
+    taught = snapshot.encoder.endangered_marks(row.ids for row in rows)
+    listed = [own.index["spared"] for own in snapshot.slots.values()]
+    return np.unique(np.concatenate([taught, *listed]))

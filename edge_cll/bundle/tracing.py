@@ -153,13 +153,23 @@ class Tensor(NDArrayOperatorsMixin):
         return self._concatenate([row._op("Expand", shape) for row in self._alike(rows, FLOAT)])
 
     def accumulate(self, step: Callable[[Any, Any], Any], state: Any) -> "Tensor":
-        """Record `arrays.accumulate` over this tensor's rows, as a `Scan`."""
-        inputs = [self._tensor(state), self]
-        _, types, body = self._subgraph(inputs, lambda *both: (step(*both),) * 2)
+        """Record `arrays.accumulate` over this tensor's rows, as a `Scan`.
+
+        ONNX Runtime 1.20 must be told the rank of the state, so it is passed on as a vector.
+        """
+        state = self._tensor(state)
+        shape, inputs = self._node("Shape", [state], INT64), [state.ravel(), self]
+
+        def flat_step(flat: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
+            following = step(flat._op("Reshape", shape), row).ravel()
+            return following, following
+
+        _, types, body = self._subgraph(inputs, flat_step, [[f"size_of_{inputs[0].name}"]] * 2)
         _, states = self.graph.node(
             "Scan", [each.name for each in inputs], outputs=2, body=body, num_scan_inputs=1
         )
-        return Tensor(self.graph, states, types[0])
+        stacked = self._concatenate([np.array([-1]), shape])
+        return Tensor(self.graph, states, types[0])._op("Reshape", stacked)
 
     def branch(self, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
         """Record `arrays.branch`, as an `If` that runs only the side that it takes."""
@@ -181,16 +191,20 @@ class Tensor(NDArrayOperatorsMixin):
                 Tensor(self.graph, self.graph.input(None, each.type), each.type) for each in inputs
             ]
             result = body(*arguments)
-            outputs = [self._tensor(v) for v in (result if isinstance(result, tuple) else [result])]
+            outputs = [self._tensor(v) for v in _leaves(result)]
             for output, shape in zip_longest(outputs, shapes):
                 self.graph.output(None, output.name, output.type, shape)
         return result, [output.type for output in outputs], subgraph
 
     def _shaped_like(self, result: Any, names: list[str], types: list[int]) -> Any:
-        tensors = [Tensor(self.graph, *pair) for pair in zip(names, types, strict=True)]
-        if not isinstance(result, tuple):
-            return tensors[0]
-        return result._make(tensors) if hasattr(result, "_make") else tuple(tensors)
+        tensors = (Tensor(self.graph, *pair) for pair in zip(names, types, strict=True))
+
+        def like(part: Any) -> Any:
+            if not isinstance(part, tuple):
+                return next(tensors)
+            return getattr(part, "_make", tuple)([like(each) for each in part])
+
+        return like(result)
 
     # The numpy functions, which `__array_function__` finds by name.
 
@@ -263,6 +277,15 @@ def for_each_row(function: Callable[..., Any], *batches: Tensor, shapes: Sequenc
         "Scan", inputs, outputs=len(types), body=body, num_scan_inputs=len(inputs)
     )
     return first._shaped_like(result, names, types)
+
+
+def _leaves(result: Any) -> list[Any]:
+    """Return the arrays in a result, which is an array or a tuple of results."""
+    return (
+        [leaf for part in result for leaf in _leaves(part)]
+        if isinstance(result, tuple)
+        else [result]
+    )
 
 
 def _type_of(value: Any) -> int:

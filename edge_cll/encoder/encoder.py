@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ Progress = Callable[[int, int], None]
 class MarkedWords(NamedTuple):
     """An example's W words, as the slot tagger learns from them."""
 
-    features: Array  # [W, F], float16
+    features: Array  # [W, F], int8
     spans: Array  # [W]: the place in the example's `slots` of the span that has the word, or -1
 
 
@@ -98,6 +98,14 @@ class Encoder:
     def word_marks(self, sentences: Iterable[TokenIds]) -> Array | None:
         """Return hashes of the words that typo correction must leave alone, if it does any."""
         return spelling.word_marks(self._speller.joins, sentences) if self._speller else None
+
+    def endangered_marks(self, sentences: Iterable[TokenIds], most: int | None = None) -> Array:
+        """Return those `word_marks` that make a difference, among the first `most` words."""
+        speller = self._speller
+        if not speller:
+            return np.zeros(1, np.int64)
+        words = dict.fromkeys(ids[word] for ids in sentences for word in speller.words(ids))
+        return spelling.word_marks(speller.joins, filter(speller.offered, islice(words, most)))
 
     def token_states(
         self, sentences: Sequence[TokenIds], spared: Array | None = None

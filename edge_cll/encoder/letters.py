@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from edge_cll.arrays import Array
 
-# A code is a character's ASCII code, or a hash of any other. That of an unknown word is in no value.
+# A code is a character's ASCII code, or a hash of any other. No value has an unknown word's.
 UNKNOWN_CODE = LAST_CODE = 2**13 - 1
 _HASHED_CODES = LAST_CODE - 128
 # Few tokens are longer, and their further letters are left out.

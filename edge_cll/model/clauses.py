@@ -55,7 +55,7 @@ class Heard(NamedTuple):
 
     ids: Array  # [T + 2]
     states: Array  # [T + 2, d]: the tokens' vectors
-    cuts: Array  # [T]: whether the token starts a further command
+    cuts: Array  # [T]: above 0 where a further command may start, by how sure that is
     stances: Array  # [T, S], if the encoder has a stance head
 
 
@@ -121,7 +121,7 @@ class Splitter:
 
 
 def bounds(spans: Array) -> tuple[Array, Array]:
-    """Return the place in the ids of the first token of each of `spans`, and that after its last."""
+    """Return where in the ids each of `spans` starts, and the place after its last token."""
     return spans.argmax(axis=1) + 1, (spans * (positions(spans[0]) + 1)).argmax(axis=1) + 2
 
 

@@ -1,7 +1,7 @@
 """Part an utterance into its commands.
 
-The command head cuts it into *segments*, with or without a conjunction, and each segment may ask for
-an intent of its own. As part of the decision, this is recorded for bundles too, and follows
+The command head cuts it into *segments*, with or without a conjunction, and each segment may ask
+for an intent of its own. As part of the decision, this is recorded for bundles too, and follows
 `decision.py`'s rules.
 """
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, is_best, positions, unit
+from edge_cll.arrays import FAR, Array, branch, is_best, positions, unit
 from edge_cll.model.clauses import Heard, bounds
 from edge_cll.model.readout import Readout
 from edge_cll.model.windows import WindowNetwork
@@ -17,10 +17,13 @@ from edge_cll.model.withholding import Clauses
 
 # A bundle's table of commands has this many rows, so later commands are left out everywhere.
 MAX_COMMANDS = 16
-# The command head's logit from which a token starts a segment.
-CUT = 0.0
+# The command head's logit from which a token may start a segment, and how far above that it must.
+CUT, SURE_CUT = -1.0, 2.0
 # Each token's vector holds some of the whole utterance's, and so of the other commands.
-SPILL = 0.4
+SPILL = 0.5
+# A segment still scores lower than it would alone. Making up for that is safe among few intents,
+# where stray words seldom resemble one, so the gain is 1 plus this over the root of their number.
+SEGMENT_GAIN = 2.0
 # The raw score with which a segment's best intent is asked for.
 CLEAR_SEGMENT = 0.2
 
@@ -40,19 +43,32 @@ class Commands(NamedTuple):
 
 
 def find_cuts(head: WindowNetwork, ids: Array, middle: Array) -> Array:
-    """Tell which of the tokens between the end marks [T] start a further segment."""
-    logits = head.read(ids, middle)[:, 0]
-    cuts: Array = (logits[1:-1] > CUT) & (logits[:-2] <= CUT) & (positions(ids[2:]) > 0)
+    """Return `Heard.cuts`. Of neighbours that could start a command, the likeliest does."""
+    logits = head.read(ids, middle)[:, 0] - CUT
+    own = logits[1:-1]
+    is_peak = (own > logits[:-2]) & (own >= logits[2:]) & (positions(own) > 0)
+    cuts: Array = np.maximum(own, 0) * is_peak
     return cuts
 
 
-def score_segments(readout: Readout, heard: Heard) -> Segments:
-    """Score the segments that start at the cuts, each as if it had been said alone."""
-    ids, states, cuts, _ = heard
-    numbers = cuts.cumsum()
+def find_segments(readout: Readout, heard: Heard) -> Segments:
+    """Return the segments. A doubtful cut stands only between two that name different intents."""
+    possible = _scored(readout, heard, heard.cuts > 0)
+    wins = is_best(possible.scores, axis=1) & (possible.scores >= CLEAR_SEGMENT)
+    differs = (wins[1:] & ~wins[:-1]).any(axis=1) & wins[:-1].any(axis=1)
+    stands = (heard.cuts >= SURE_CUT) | (differs.astype(np.float32) @ possible.spans[1:] > 0)
+    cuts = (heard.cuts > 0) & stands
+    is_same = (cuts == (heard.cuts > 0)).all()
+    return branch(is_same, lambda: possible, lambda: _scored(readout, heard, cuts))
+
+
+def _scored(readout: Readout, heard: Heard, cuts: Array) -> Segments:
+    """Score the segments that start at `cuts` [T], each as if it had been said alone."""
+    numbers, states = cuts.cumsum(), heard.states
     spans = (numbers == positions(cuts)[: numbers[-1] + 1][:, None]).astype(np.float32)
-    vectors = unit(unit(spans @ states[1:-1]) - SPILL * unit(states.sum(axis=0)))
-    return Segments(spans, readout.classifier.scores(readout.features(vectors), ids[1:-1], spans))
+    vectors = unit(unit(spans @ states[1:-1]) - SPILL * unit(states.sum(axis=0)) * cuts.any())
+    scores = readout.classifier.scores(readout.features(vectors), heard.ids[1:-1], spans)
+    return Segments(spans, scores * (1 + SEGMENT_GAIN / len(readout.means) ** 0.5 * cuts.any()))
 
 
 def by_segments(
@@ -60,7 +76,7 @@ def by_segments(
 ) -> tuple[Array, Array]:
     """Revise the whole utterance's `raw_scores` and `named` intents [C] by those of its segments.
 
-    If each clearly names an intent, those are all, unless the store's examples have `shared` intents.
+    If each clearly names an intent, those are all, unless stored examples have `shared` intents.
     """
     scores = np.where(allowed, segments.scores, -FAR)
     wins = is_best(scores, axis=1) & (scores >= CLEAR_SEGMENT)

@@ -20,13 +20,14 @@ from edge_cll.model.commands import (
     by_segments,
     find_commands,
     find_cuts,
-    score_segments,
+    find_segments,
 )
 from edge_cll.model.rank_features import rank_features
 from edge_cll.model.readout import Readout, order_mark
 from edge_cll.model.slots.carriers import without_values
 from edge_cll.model.slots.filling import NO_SLOTS, fill_commands
 from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.slots.words import Text
 from edge_cll.model.windows import WindowNetwork
 from edge_cll.model.withholding import Clauses, Judge, Verdict, find_clauses
 
@@ -40,6 +41,9 @@ CONTENDER = 0.125
 # The second intent counts if a clause gives it this raw score, and this lead over the best intent.
 # The count predictor alone drops a short one, such as the greeting of "hello, what's my balance".
 CLEAR_CLAUSE, CLEAR_LEAD = 0.3, 0.2
+# A value that reads like another intent is unlike those that were marked. So spans gain this much,
+# times how far the best intent that was not selected scores above `CONTENDER`.
+MISLEADING_BONUS = 6.0
 _UNCALIBRATED = np.array([[0.0, 1.0], [0.0, 1.0]])
 
 
@@ -91,19 +95,12 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
     """
     readout, tagger, judge = model.readout, model.tagger, model.judge
     repeated = _find_repeat(model, reading, allowed)
-    heard = said = _hear(model, reading)
+    heard = _hear(model, reading)
+    evidence, segments = _weigh_segments(model, heard)
     if tagger:
         text = tagger.read(reading.ids, reading.middle, *reading.spelling)
-        heard = branch(
-            repeated >= 0, lambda: said, lambda: without_values(tagger, readout, text, said)
-        )
-
-    evidence = weigh(model, heard.ids, heard.states)
-    segments = branch(
-        heard.cuts.any(),
-        lambda: score_segments(readout, heard),
-        lambda: Segments(evidence.parts.spans[:1], evidence.scores[None]),
-    )
+        as_said = evidence.scores
+        heard, evidence, segments = _by_carriers(model, text, heard, evidence, segments, repeated)
     raw_scores, order, asked = branch(
         repeated >= 0,
         lambda: _as_taught(evidence, take(readout.example_intents, repeated), allowed),
@@ -137,7 +134,10 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
 
     def tables() -> tuple[Array, Array]:
         commands = branch(is_plain, lambda: Commands(order[:1], segments.spans > 0), parted)
-        slots = fill_commands(tagger, text, commands, repeated) if tagger else NO_SLOTS
+        slots = NO_SLOTS
+        if tagger:
+            bonus = MISLEADING_BONUS * np.maximum((as_said * ~selected).max() - CONTENDER, 0)
+            slots = fill_commands(tagger, text, commands, repeated, bonus)
         return as_table(commands.intents, *bounds(commands.spans)), slots
 
     has_commands = selected.any() & reading.ids[1:-1].any()
@@ -173,9 +173,38 @@ def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Ar
 def _hear(model: Model, reading: Reading) -> Heard:
     """Run the heads that the store has."""
     ids, states, head = reading.ids, reading.states, model.command_head
-    cuts = find_cuts(head, ids, reading.middle) if head else ids[2:] < 0
+    cuts = find_cuts(head, ids, reading.middle) if head else 0 * states[1:-1, 0]
     stances = model.judge.reader.read(ids, states) if model.judge else states[1:-1, :1]
     return Heard(ids, states, cuts, stances)
+
+
+def _weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
+    evidence = weigh(model, heard.ids, heard.states)
+    whole = Segments(evidence.parts.spans[:1], evidence.scores[None])
+    return evidence, branch(
+        heard.cuts.any(), lambda: find_segments(model.readout, heard), lambda: whole
+    )
+
+
+def _by_carriers(
+    model: Model, text: Text, said: Heard, evidence: Evidence, segments: Segments, repeated: Array
+) -> tuple[Heard, Evidence, Segments]:
+    """Hear and weigh the utterance again, without slots' values that would mislead."""
+    tagger, named = model.tagger, evidence.scores >= CLEAR_CLAUSE
+    if not tagger or model.splitter.pooling != "mean":
+        return said, evidence, segments
+    is_clear = (named.sum() == 1) & ~said.cuts.any()
+    if model.judge:
+        is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
+    heard = branch(
+        repeated >= 0,
+        lambda: said,
+        lambda: without_values(tagger, model.readout, text, said, segments, is_clear),
+    )
+    again = (heard.ids != said.ids).any()
+    return heard, *branch(
+        again, lambda: _weigh_segments(model, heard), lambda: (evidence, segments)
+    )
 
 
 def _clauses(model: Model, heard: Heard, allowed: Array, has_doubts: Any) -> Clauses:

@@ -37,7 +37,7 @@ def predict(
     if now.knowledge.taught:
         sentences = [each.ids for each in tokens]
         # One query at a time: a product of matrices would round differently for each size of batch.
-        for row, states, middle in now.encoder.read(sentences, now.readout.spared):
+        for row, states, middle in now.encoder.read(sentences, now.spared):
             if tokens[row].known:
                 spelling = now.encoder.reader.spell(sentences[row]) if now.model.tagger else ()
                 reading = Reading(np.array(sentences[row], np.int64), states, middle, spelling)
@@ -53,7 +53,7 @@ def nearest_examples(now: Snapshot, text: str) -> list[Neighbour]:
     tokens = now.encoder.tokenize(text)
     if not tokens.known:
         return []
-    [(_, states)] = now.encoder.token_states([tokens.ids], now.knowledge.readout.get("spared"))
+    [(_, states)] = now.encoder.token_states([tokens.ids], now.spared)
     vector = pool(states, now.encoder.architecture.pooling)
     neighbours = [
         Neighbour(row.example.text, list(row.example.intents), min(1.0, float(row.vector @ vector)))

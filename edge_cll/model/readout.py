@@ -58,11 +58,15 @@ class Classifier:
             return np.zeros((), np.float32)
         repeats = spans @ (ids[:, None] == ids)
         bags = spans / np.maximum(repeats, 1)
-        rows = look_up(self._token_rows, ids)
-        weights = take(self.token_weights, rows)
         sizes = np.maximum(bags.sum(axis=1, keepdims=True), 1)
-        scores: Array = (bags * (rows >= 0)) @ weights / np.sqrt(sizes)
+        scores: Array = bags @ self.weights_of(ids) / np.sqrt(sizes)
         return scores
+
+    def weights_of(self, ids: Array) -> Array:
+        """Return each token's weights [T, C], with zeros for one that has none."""
+        rows = look_up(self._token_rows, ids)
+        weights: Array = take(self.token_weights, rows) * (rows >= 0)[:, None]
+        return weights
 
     @cached_property
     def _token_rows(self) -> Array:

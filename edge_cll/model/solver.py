@@ -13,19 +13,27 @@ from edge_cll.model.anchors import Anchors, gather_anchors
 from edge_cll.model.calibration import LOWEST_MIDDLE, held_out_score, store_curve
 from edge_cll.model.readout import Classifier, Readout, order_marks
 from edge_cll.model.settings import DEFAULT, ReadoutSettings
-from edge_cll.model.slots.fitting import fit_columns, mark_words, marked_slots
+from edge_cll.model.slots.fitting import fit_columns
+from edge_cll.model.slots.marks import mark_words, marked_slots
 from edge_cll.model.slots.words import WordReader
 from edge_cll.model.stance import StanceReader
-from edge_cll.model.state import Knowledge, Setup
+from edge_cll.model.state import Knowledge, Setup, Snapshot
 
 _USUAL_EXAMPLES = 5
 _OUTNUMBERED = 4
 
 
 def solved(
-    encoder: Encoder, setup: Setup, knowledge: Knowledge, settings: ReadoutSettings = DEFAULT
+    encoder: Encoder,
+    setup: Setup,
+    knowledge: Knowledge,
+    settings: ReadoutSettings = DEFAULT,
+    earlier: Snapshot | None = None,
 ) -> Knowledge:
-    """Return `knowledge` with the read-out that its examples, names and centroids call for."""
+    """Return `knowledge` with the read-out that its examples, names and centroids call for.
+
+    What still holds of an `earlier` state with the same encoder is not solved again.
+    """
     if not knowledge.stored:
         return Knowledge()
     if setup.fixed_scale:
@@ -36,10 +44,10 @@ def solved(
     stored = _read_by_heads(encoder, setup, knowledge.stored)
     if setup.stance:
         readout = replace(readout, example_stances=np.array([row.stances for row in stored]))
-    if definitions := setup.definitions(knowledge.slots):
-        columns = fit_columns(stored, list(knowledge.taught), definitions, setup.slot_head)
-        readout = replace(readout, columns=columns)
-    return replace(knowledge, stored=stored, readout=readout.to_arrays())
+    knowledge = replace(knowledge, stored=stored)
+    if knowledge.slots:
+        readout = replace(readout, columns=fit_columns(knowledge, setup, earlier))
+    return replace(knowledge, readout=readout.to_arrays())
 
 
 def _read_by_heads(

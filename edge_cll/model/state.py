@@ -134,6 +134,13 @@ class Snapshot:
         return self.setup.definitions(self.knowledge.slots)
 
     @cached_property
+    def spared(self) -> Array | None:
+        """Hashes of the taught and listed words, or None if the encoder corrects no typos."""
+        taught = self.knowledge.readout.get("spared")
+        listed = [own.index["spared"] for own in self.slots.values()]
+        return None if taught is None else np.concatenate([taught, *listed])
+
+    @cached_property
     def intents(self) -> Array:
         """The names [C] of the read-out's columns."""
         return np.array(list(self.knowledge.taught), object)

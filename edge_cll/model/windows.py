@@ -34,7 +34,7 @@ class WindowNetwork:
 
 
 def window(rows: Array, reach: int = 1) -> Array:
-    """Return [n, ..., 3d]: each row between those that are `reach` before and after it, or zeros."""
+    """Return [n, ..., 3d]: each row between those `reach` before and after it, or zeros."""
     zeros = [rows[:1] * 0] * reach
     padded = np.concatenate([*zeros, rows, *zeros])
     return np.concatenate([padded[: -2 * reach], rows, padded[2 * reach :]], axis=-1)

@@ -76,7 +76,7 @@ class Clauses(NamedTuple):
 
 def find_clauses(splitter: Splitter, readout: Readout, heard: Heard, allowed: Array) -> Clauses:
     """Cut the utterance at its conjunctions, punctuation and cuts, and score each clause."""
-    parts = splitter.split(heard.ids, heard.states, heard.cuts)
+    parts = splitter.split(heard.ids, heard.states, heard.cuts > 0)
     first = parts.spans[1:].any().astype(np.int64)  # The whole counts only if it is not cut.
     vectors, spans = parts.vectors[first:], parts.spans[first:]
     scores = readout.classifier.scores(readout.features(vectors), heard.ids[1:-1], spans)
@@ -98,10 +98,10 @@ class Judge(NamedTuple):
         return (refusals @ stances.T > SURE).any()
 
     def clauses(self, heard: Heard, allowed: Array) -> Clauses:
-        """Cut the utterance at changes of stance too, and find which intents each clause refuses."""
+        """Cut the utterance at changes of stance too, and find what each clause refuses."""
         kinds = heard.stances @ _KINDS
         changes = (kinds[1:] * kinds[:-1]).sum(axis=1) < SAME_KIND
-        heard = heard._replace(cuts=heard.cuts | np.concatenate([np.zeros(1, bool), changes]))
+        heard = heard._replace(cuts=heard.cuts + np.concatenate([np.zeros(1, bool), changes]))
         plain = find_clauses(self.splitter, self.readout, heard, allowed)
         shares = plain.spans @ heard.stances / plain.spans.sum(axis=1, keepdims=True)
         by_words = self.readout.classifier.token_scores(heard.ids[1:-1], plain.spans)

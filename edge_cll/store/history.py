@@ -214,7 +214,7 @@ def _slots_before(
     from edge_cll.model.slots.indexing import build_definition  # Late, since no query needs it.
 
     return {
-        name: build_definition(encoder.reader, *changed[name])[0] if name in changed else own
+        name: build_definition(encoder, *changed[name])[0] if name in changed else own
         for name, own in present.items()
         if changed.get(name, own)
     }

@@ -248,9 +248,9 @@ def _check_consistent(snapshot: Snapshot) -> None:
         shape = snapshot.readout.example_intents.shape
         if shape != (len(knowledge.stored), len(knowledge.taught)):
             raise ValueError("the read-out is not that of the examples")
-        if columns := snapshot.readout.columns:
-            if columns.slots.max() + 1 != len(knowledge.slots):
-                raise ValueError("the tagger is not that of the examples")
+        columns = snapshot.readout.columns
+        if (columns.slots.max() + 1 if columns else 0) != len(knowledge.slots):
+            raise ValueError("the tagger is not that of the examples")
 
 
 def _blob(vector: Array) -> bytes:

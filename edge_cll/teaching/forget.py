@@ -39,7 +39,7 @@ def forget(
     purge: bool,
     confirm: Callable[[list[str]], bool],
 ) -> Forgetting:
-    """Remove sentences, intents and slots. If that costs more than them, `confirm` is asked first."""
+    """Remove sentences, intents and slots. If that costs more, `confirm` is asked first."""
     start, weights = store.trainable() if purge else (store.current(), None)
     _, past = store.read(lambda records: records.read_past())
 

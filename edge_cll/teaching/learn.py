@@ -63,7 +63,9 @@ def _closed_form(now: Snapshot, batch: "_Batch") -> Lesson:
     setup = batch.setup_for(now)
     lesson = remember(now.encoder, setup, plan.knowledge, rows)
     if lesson.knowledge is not now.knowledge:
-        lesson = replace(lesson, knowledge=solved(now.encoder, setup, lesson.knowledge))
+        lesson = replace(
+            lesson, knowledge=solved(now.encoder, setup, lesson.knowledge, earlier=now)
+        )
     return batch.finish(now, plan, lesson)
 
 

@@ -14,8 +14,8 @@ from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT, SLOT_FILE
 from edge_cll.errors import InputError
 from edge_cll.examples import MAX_SPELLINGS, MAX_VALUES, Example, Listing
 from edge_cll.model.slots.definition import TYPES, Definition
-from edge_cll.model.slots.fitting import marked_slots
 from edge_cll.model.slots.indexing import build_definition
+from edge_cll.model.slots.marks import marked_slots
 from edge_cll.model.slots.words import probe
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Change, Setup, Snapshot
@@ -127,9 +127,7 @@ def indexed_again(
     rebuilt, warnings = {}, []
     for name, own in slots.items():
         values = own.values()
-        rebuilt[name], lost = build_definition(
-            encoder.reader, own.type, own.closed, own.patterns, values
-        )
+        rebuilt[name], lost = build_definition(encoder, own.type, own.closed, own.patterns, values)
         if len(rebuilt[name].index["keys"]) < len(own.index["keys"]):
             warnings += [f"{name}: {warning}" for warning in lost]
     return rebuilt, warnings
@@ -159,7 +157,7 @@ def _edited(
     if (values, patterns) == (old, before.patterns):
         is_same = (kind, closed) == (before.type, before.closed)
         return before if is_same else replace(before, type=kind, closed=closed), []
-    after, warnings = build_definition(encoder.reader, kind, closed, patterns, values)
+    after, warnings = build_definition(encoder, kind, closed, patterns, values)
     return after, [f"{name}: {warning}" for warning in warnings]
 
 

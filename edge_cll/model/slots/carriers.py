@@ -1,2 +1,114 @@
-def without_values(tagger, readout, text, said):
-    return said
+"""Keep a slot's value from deciding the intent: "play Lights Out" is music.
+
+A command's *carrier* is its words outside free-text slots. Where the carrier alone clearly names
+the intent, the decision hears the carrier alone. As part of the decision, this is recorded for
+bundles too, and follows `decision.py`'s rules.
+"""
+
+import numpy as np
+
+from edge_cll.arrays import FAR, Array, branch, is_best, positions, take, unit
+from edge_cll.model.clauses import Heard
+from edge_cll.model.commands import SPILL, Segments
+from edge_cll.model.readout import Readout
+from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.slots.words import Text
+
+# A rival is tried in place of the best intent, if this is reached by the weights of its words that
+# the best lacks, together with a share of its score.
+RIVAL, RIVAL_SCORE = 0.08, 0.3
+# What a span gains here, where the carrier must bear it out.
+LENIENCE = 3.0
+# A carrier names its intent from this raw score. Its best span's score makes up as much as half.
+CLEAR_CARRIER, SPAN_SUPPORT = 0.42, 0.02
+# The best intent stands if the carrier's words weigh this much for it, as a share of the rival's.
+SHARED_WORDS = 0.1
+# A value of the best intent has no stance of its own, if its span has this score.
+SURE_SPAN = 4.0
+_FAINT = 0.01
+
+
+def without_values(
+    tagger: Tagger, readout: Readout, text: Text, said: Heard, segments: Segments, is_clear: Array
+) -> Heard:
+    """Return the utterance without the values that would mislead the decision.
+
+    `is_clear` says that it is one request for one intent, which leaves little for them to do.
+    """
+    has_free_text = np.zeros(len(readout.means), bool)
+    has_free_text[tagger.columns.intents[tagger.is_free_text]] = True
+    if not (has_free_text.any() and len(readout.classifier.tokens)):
+        return said
+    weights = readout.classifier.weights_of(said.ids[1:-1])  # [T, C]
+    best = is_best(segments.scores, axis=1)  # [K, C]
+    explained = (weights * (segments.spans.T @ best)).sum(axis=1, keepdims=True)
+    unexplained = segments.spans @ np.maximum(weights - 2 * np.maximum(explained, 0), 0)
+    rivals = (unexplained + RIVAL_SCORE * segments.scores) * (has_free_text & ~best)
+    has_rival: Array = rivals.max(axis=1, keepdims=True) >= RIVAL
+    tried = (has_rival & is_best(rivals, axis=1)) | (~has_rival & best & has_free_text)
+
+    def judged(sureness: Array) -> Heard:
+        values = segments.spans * (sureness > 0)
+        carriers, states = segments.spans - values, said.states[1:-1]
+        vectors = unit(unit(carriers @ states) - SPILL * unit(values @ states))
+        scores = readout.classifier.scores(readout.features(vectors), said.ids[1:-1], carriers)
+        winner = is_best(scores, axis=1) & has_free_text
+        support = np.minimum((values * sureness).max(axis=1) * SPAN_SUPPORT, CLEAR_CARRIER / 2)
+        is_named = (scores * winner).max(axis=1) + support >= CLEAR_CARRIER
+        # "Play the next song" is no song, since the intent for skipping knows the word "play" too.
+        own_words, best_words = ((carriers @ weights * each).sum(axis=1) for each in (winner, best))
+        may_win = (winner & best).any(axis=1) | (best_words < SHARED_WORDS * own_words)
+        # The best intent may also owe its score to a name that typo correction took for a word.
+        may_win = may_win | (values * (states[:, 0] == 0)).any(axis=1)
+        is_named = is_named & may_win & values.any(axis=1) & carriers.any(axis=1)
+
+        named = segments.spans * is_named[:, None]
+        hidden = (named * values).any(axis=0)
+        is_sure = (values * ~has_rival).any(axis=0) & (sureness >= SURE_SPAN)
+        return Heard(
+            ids=np.concatenate([said.ids[:1], said.ids[1:-1] * ~hidden, said.ids[-1:]]),
+            states=_as_carriers(said.states, named, vectors, hidden),
+            cuts=said.cuts,
+            stances=said.stances[_nearest_outside(hidden | is_sure)],
+        )
+
+    def tagged() -> Heard:
+        sureness = _value_scores(tagger, text, segments.spans, tried)
+        return branch(sureness.any(), lambda: judged(sureness), lambda: said)
+
+    return branch(has_rival.any() | (tried.any() & ~is_clear), tagged, lambda: said)
+
+
+def _value_scores(tagger: Tagger, text: Text, segments: Array, tried: Array) -> Array:
+    """Return [T]: the score of the free-text span that each token is in, or else 0.
+
+    Each of the `segments` [K, T] is tagged for the intent that it has `tried` [K, C].
+    """
+    words, order = text.words, positions(text.words.firsts)
+    is_own: Array = tried[:, tagger.columns.intents]
+    columns = (is_own.sum(axis=0) > 0).nonzero()[0]
+    places = (segments[:, words.firsts].T * (positions(tried[:, 0]) + 1)) @ is_own[:, columns]
+    found = tagger.fill(text, columns, places, np.array(-1), LENIENCE)
+    covered = (order >= order[:, None]) & (order <= found.lasts[:, None])
+    scores: Array = (
+        (found.scores * take(tagger.is_free_text, found.columns)) @ covered @ words.members
+    )
+    return scores
+
+
+def _as_carriers(states: Array, named: Array, vectors: Array, hidden: Array) -> Array:
+    """Give each token of the `named` segments [K, T] its carrier's vector, faintly if `hidden`."""
+    inner = states[1:-1]
+    lengths = np.sqrt((inner * inner).sum(axis=1)) * np.where(hidden, _FAINT, 1)
+    is_named = named.sum(axis=0)[:, None] > 0
+    inner = np.where(is_named, (named.T @ vectors) * lengths[:, None], inner)
+    marks = ~is_named.any()  # The marks at the ends hold the values too.
+    return np.concatenate([states[:1] * marks, inner, states[-1:] * marks])
+
+
+def _nearest_outside(is_value: Array) -> Array:
+    """Return [T]: the place of the last token up to each that is no value, or else its own."""
+    places = positions(is_value)
+    before = np.where((places <= places[:, None]) & ~is_value, places, -FAR).max(axis=1)
+    nearest: Array = np.where(before < 0, places, before).astype(np.int64)
+    return nearest

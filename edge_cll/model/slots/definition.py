@@ -16,6 +16,7 @@ EMPTY_INDEX: dict[str, Array] = {
     "numbers": np.zeros(0, np.int32),
     "table": np.zeros((2, SYMBOLS), np.int16),
     "accepting": np.zeros(2, bool),
+    "spared": np.zeros(1, np.int64),
 }
 
 
@@ -28,7 +29,8 @@ class Definition:
     patterns: tuple[str, ...]
     # A line of JSON for each value: itself, and then its synonyms. A query parses only its own.
     lines: bytes
-    # The sorted `keys` of all spellings and their values' `numbers`, and the patterns' automaton.
+    # The sorted `keys` of all spellings and their values' `numbers`, the patterns' automaton, and
+    # hashes of the listed words that are `spared` from typo correction
     index: Mapping[str, Array]
 
     @staticmethod

@@ -7,16 +7,19 @@ import numpy as np
 
 from edge_cll.arrays import Array, as_table, branch, positions, take
 from edge_cll.model.commands import Commands
-from edge_cll.model.slots.tagger import Tagger, Text
+from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.slots.words import Text
 
 NO_SLOTS = np.zeros((0, 5), np.int64)
 
 
-def fill_commands(tagger: Tagger, text: Text, commands: Commands, repeated: Array) -> Array:
+def fill_commands(
+    tagger: Tagger, text: Text, commands: Commands, repeated: Array, bonus: Array
+) -> Array:
     """Return a row [F, 5] for each slot, in the order spoken.
 
     It has the slot's command, its own number, its first token, the token after its last, and the
-    number of its listed value or else 0. `repeated` is as in `Tagger.fill`.
+    number of its listed value or else 0. `repeated` and `bonus` are as in `Tagger.fill`.
     """
     words = text.words
     is_own = commands.intents[:, None] == tagger.columns.intents  # [M, all columns]
@@ -28,7 +31,7 @@ def fill_commands(tagger: Tagger, text: Text, commands: Commands, repeated: Arra
         places = (commands.spans[:, words.firsts] * numbers).T.astype(np.float32) @ is_own[
             :, columns
         ]
-        found = tagger.fill(text, columns, places, repeated)
+        found = tagger.fill(text, columns, places, repeated, bonus)
         command = (places * (columns == found.columns[:, None])).sum(axis=1).astype(np.int64) - 1
         slots = take(tagger.columns.slots, found.columns)
         rows = as_table(command, slots, words.firsts + 1, words.ends[found.lasts] + 1, found.values)

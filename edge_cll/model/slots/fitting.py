@@ -1,35 +1,35 @@
 """Solve the tagger in closed form, by ridge regression on the stored examples' words.
 
 Three steps each fit what the one before leaves: what the slot head knows of a built-in type, then
-what all intents' examples say of a slot, and then what one intent's own examples say.
+what all the intents that have a slot say of it, and then what one intent's own examples say.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_cll.arrays import Array, solve_in_place
-from edge_cll.encoder.encoder import EncodedExample, MarkedWords
-from edge_cll.encoder.tokens import TextReader, TokenIds
-from edge_cll.examples import Example
-from edge_cll.model.slots.definition import TYPES, Definition
+from edge_cll.encoder.encoder import EncodedExample
+from edge_cll.model.slots.definition import TYPES
+from edge_cll.model.slots.marks import STEP, marked_slots, traits
 from edge_cll.model.slots.tagger import Columns
-from edge_cll.model.slots.words import WordReader, Words, find_words
+from edge_cll.model.state import Knowledge, Setup, Snapshot
 
-SHARED_RIDGE, OWN_RIDGE = 1.0, 0.4
+SHARED_RIDGE, OWN_RIDGE = 1.0, 0.3
 # How much a word's neighbours count beside itself, where no slot head says so.
 _PLAIN_GAINS = np.array([0.5, 1, 0.5], np.float32)
-TYPE_SHARE = 0.5
 # In an example with no marks, a word that scores this much as a value was probably overlooked.
-OVERLOOKED = 0.5
-# These bound a lesson's work under a very large memory.
-MOST_OWN_WORDS, MOST_WORDS = 6_000, 20_000
+OVERLOOKED = 0.25
+# These bound a lesson's work. Sharing matters only while a slot has few examples.
+MOST_OWN_WORDS, MOST_SHARED_WORDS = 6_000, 400
+ENOUGH_MARKED = 30
 
 
 class _Block(NamedTuple):
-    """The N words of one intent's examples."""
+    """The N words of some examples."""
 
     features: Array  # [N, F]
     edges: Array  # [N + 1]: whether a sentence starts at the word, and true at the end
@@ -37,9 +37,9 @@ class _Block(NamedTuple):
     roles: Array  # [N, 3]: whether it is inside a value, starts one and ends one
     is_marked: Array  # [N]: whether its example has any marks
 
-    def targets(self, slots: Array) -> Array:
+    def targets(self, slots: Sequence[int]) -> Array:
         """Return the scores [N, 3 Q] that are wanted for `slots` [Q]."""
-        wanted = (self.slots[:, None] == slots)[:, :, None] & self.roles[:, None]
+        wanted = (self.slots[:, None] == np.array(slots))[:, :, None] & self.roles[:, None]
         return np.array(wanted.reshape(len(wanted), -1), np.float32)
 
     def windows(self) -> Array:
@@ -52,94 +52,119 @@ class _Block(NamedTuple):
         return rows
 
 
-def marked_slots(examples: Iterable[Example]) -> dict[str, list[str]]:
-    """Return the sorted slots of each intent that has any.
+class _Lessons:
+    """The stored examples of each intent that has slots."""
 
-    A mark in an example of several intents is theirs only if none of them has that slot already.
+    def __init__(self, knowledge: Knowledge, setup: Setup) -> None:
+        self.slots = marked_slots(row.example for row in knowledge.stored)
+        self.rows: dict[str, list[EncodedExample]] = {
+            name: [] for name in knowledge.taught if name in self.slots
+        }
+        for row in knowledge.stored:
+            for name in self.rows.keys() & row.example.intents:
+                self.rows[name].append(row)
+        self.definitions = setup.definitions(knowledge.slots)
+        self._owners: dict[str, list[str]] = defaultdict(list)
+        for name in self.rows:
+            for slot in self.slots[name]:
+                self._owners[slot].append(name)
+
+    def columns(self) -> list[tuple[str, str]]:
+        """Return each column's intent and slot."""
+        return [(name, slot) for name in self.rows for slot in self.slots[name]]
+
+    def teachers(self, name: str, slot: str) -> tuple[str, ...]:
+        """Return the intents whose examples show one of an intent's slots.
+
+        Only those that have the slot do, since a song may be called "Lights Out".
+        """
+        has_enough = sum(bool(row.example.slots) for row in self.rows[name]) >= ENOUGH_MARKED
+        return (name,) if has_enough else tuple(self._owners[slot])
+
+    def sources(self, name: str) -> list[object]:
+        """Return all that an intent's weights are solved from."""
+        return [
+            (slot, self.definitions[slot].type, [self.rows[n] for n in self.teachers(name, slot)])
+            for slot in self.slots.get(name, ())
+        ]
+
+
+def fit_columns(knowledge: Knowledge, setup: Setup, earlier: Snapshot | None = None) -> Columns:
+    """Solve the tagger from the stored examples, which have `words` where an intent has slots.
+
+    An intent keeps the weights that it had in an `earlier` state, if their sources are the same.
     """
-    slots: dict[str, set[str]] = defaultdict(set)
-    marked = [example for example in examples if example.slots]
-    for example in sorted(marked, key=lambda example: len(example.intents)):
-        for span in example.slots:
-            if not any(span.name in slots[intent] for intent in example.intents):
-                for intent in example.intents:
-                    slots[intent].add(span.name)
-    return {intent: sorted(names) for intent, names in slots.items() if names}
+    lessons = _Lessons(knowledge, setup)
+    weights: dict[tuple[str, str], Array] = {}
+    if earlier and earlier.slots and earlier.readout.columns:
+        old = _Lessons(earlier.knowledge, earlier.setup)
+        same = {name for name in lessons.rows if lessons.sources(name) == old.sources(name)}
+        pairs = zip(old.columns(), earlier.readout.columns.weights, strict=True)
+        weights = {column: own for column, own in pairs if column[0] in same}
+    solver = _Solver(lessons, setup.slot_head)
+    for name, slots in lessons.slots.items():
+        if (name, slots[0]) not in weights:
+            weights.update(zip(product([name], slots), solver.weights(name), strict=True))
 
-
-def mark_words(
-    tokens: TextReader, reader: WordReader, example: Example, ids: TokenIds, middle: Array
-) -> MarkedWords:
-    """Return an example's words, from its token `ids` and their `middle` vectors."""
-    words = find_words(tokens.spell(ids)[0][1:-1])
-    features = reader.features(words, np.array(ids), middle)
-    return MarkedWords(features.astype(np.float16), word_spans(tokens, example, words))
-
-
-def word_spans(tokens: TextReader, example: Example, words: Words) -> Array:
-    """Return each word's place in the example's `slots`, or -1. A mark takes in whole words."""
-    spans = np.full(len(words.firsts), -1, np.int16)
-    if example.slots:
-        offsets = np.array(tokens.tokenizer.encode(example.text).offsets)
-        starts, ends = offsets[words.firsts + 1, 0], offsets[words.ends, 1]
-        for place, span in reversed(list(enumerate(example.slots))):
-            spans[(starts < span.end) & (ends > span.start)] = place
-    return spans
-
-
-def traits(values: Sequence[str], examples: int) -> list[float]:
-    """Describe a slot by the `values` that an intent's `examples` mark, for the slot head."""
-    return [
-        np.log(min(len(values), 30) / 5),
-        min(len(values) / examples, 1.5) * 2 - 1,
-        float(np.log([len(value.split()) for value in values]).mean()) * 2 - 1,
-        len({value.lower() for value in values}) / len(values) * 2 - 1,
-        np.log(min(examples, 60) / 10),
-    ]
-
-
-def fit_columns(
-    rows: Sequence[EncodedExample],
-    intents: Sequence[str],
-    definitions: Mapping[str, Definition],
-    head: Mapping[str, Array],
-) -> Columns:
-    """Solve the tagger from stored `rows`, which have their `words` where an intent has slots.
-
-    `definitions` has each marked slot, in sorted order.
-    """
-    numbers = {name: number for number, name in enumerate(definitions)}
-    own_slots = marked_slots(row.example for row in rows)
-    groups: dict[str, list[EncodedExample]] = {name: [] for name in intents if name in own_slots}
-    for row in rows:
-        for name in groups.keys() & row.example.intents:
-            groups[name].append(row)
-    blocks = {name: _block(group, numbers) for name, group in groups.items()}
-
-    size = next(iter(blocks.values())).features.shape[1]
-    gains = head["gains"] if head else np.repeat(_PLAIN_GAINS, size)
-    shared = np.zeros((3 * size, len(numbers), 3), np.float32)
-    if head:
-        types = [TYPES.index(each.type) for each in definitions.values()]
-        shared += TYPE_SHARE * head["types"][:, types]
-    shared[size:-size] += _shared_weights(list(blocks.values()), shared)
-
-    columns, weights = [], []
-    for name, block in blocks.items():
-        slots = np.array([numbers[slot] for slot in own_slots[name]])
-        weights.append(_own_weights(block, slots, shared[:, slots], gains))
-        for slot in own_slots[name]:
-            examples = [row.example for row in groups[name]]
-            values = [e.text[s.start : s.end] for e in examples for s in e.slots if s.name == slot]
-            columns.append((intents.index(name), numbers[slot], traits(values, len(examples))))
-    owners, slot_numbers, described = zip(*columns, strict=True)
+    intents, columns = list(knowledge.taught), lessons.columns()
     return Columns(
-        np.array(owners),
-        np.array(slot_numbers),
-        np.concatenate(weights),
-        np.array(described, np.float32),
-        np.array(list(_marks(rows, numbers)), np.int64).reshape(-1, 4),
+        intents=np.array([intents.index(name) for name, _ in columns]),
+        slots=np.array([solver.numbers[slot] for _, slot in columns]),
+        weights=np.array([weights[column] for column in columns]),
+        traits=np.array([_traits(lessons.rows[name], slot) for name, slot in columns], np.float32),
+        marks=np.array(list(_marks(knowledge.stored, solver.numbers)), np.int64).reshape(-1, 4),
     )
+
+
+class _Solver:
+    """Solves intents' weights, and keeps what they share."""
+
+    def __init__(self, lessons: _Lessons, head: Mapping[str, Array]) -> None:
+        self._lessons, self._head = lessons, head
+        self.numbers = {slot: number for number, slot in enumerate(lessons.definitions)}
+        self._shared: dict[tuple[str, ...], dict[str, Array]] = {}
+
+    def weights(self, name: str) -> Array:
+        """Return the weights [Q, 3 F, 4] of one intent's slots."""
+        slots = self._lessons.slots[name]
+        block = _block(self._lessons.rows[name], self.numbers, MOST_OWN_WORDS)
+        shown = [self._shared_weights(self._lessons.teachers(name, slot))[slot] for slot in slots]
+        shared = np.stack(shown, axis=1)
+        inputs = block.windows()
+        scores = inputs @ shared.reshape(len(shared), -1)
+        # Examples from before a slot was first marked must not teach that their values are none.
+        counts = block.is_marked | (np.maximum(scores[:, ::3], 0).sum(axis=1) < OVERLOOKED)
+        missing = block.targets([self.numbers[slot] for slot in slots]) - scores
+        wanted = np.hstack([missing, block.slots[:, None] < 0])
+        gains = self._head["gains"] if self._head else np.repeat(_PLAIN_GAINS, len(shared) // 3)
+        inputs *= gains
+        inputs[~counts] = 0
+        solution = gains[:, None] * ridge(inputs, wanted, OWN_RIDGE)
+        own = shared + solution[:, :-1].reshape(shared.shape)
+        outside = np.broadcast_to(solution[:, -1:, None], (*shared.shape[:2], 1))
+        return np.concatenate([own, outside], axis=2).transpose(1, 0, 2)
+
+    def _shared_weights(self, teachers: tuple[str, ...]) -> dict[str, Array]:
+        """Return [3 F, 3] for each slot that these intents all have, from their marked examples."""
+        if teachers in self._shared:
+            return self._shared[teachers]
+        lessons = self._lessons
+        slots = sorted(set.intersection(*({*lessons.slots[name]} for name in teachers)))
+        marked = ([row for row in lessons.rows[name] if row.example.slots] for name in teachers)
+        # Each intent has its turn, and the newest examples come last.
+        rows = [row for turn in zip_longest(*map(reversed, marked)) for row in turn if row][::-1]
+        block = _block(rows, self.numbers, MOST_SHARED_WORDS)
+        size = block.features.shape[1]
+        weights = np.zeros((3 * size, len(slots), 3), np.float32)
+        wanted = block.targets([self.numbers[slot] for slot in slots])
+        types = [TYPES.index(lessons.definitions[slot].type) for slot in slots]
+        if self._head and any(types):
+            weights += self._head["types"][:, types]
+            wanted -= block.windows() @ weights.reshape(len(weights), -1)
+        # This goes by a word alone, since its neighbours differ between intents.
+        weights[size:-size] += ridge(block.features, wanted, SHARED_RIDGE).reshape(size, -1, 3)
+        self._shared[teachers] = dict(zip(slots, weights.transpose(1, 0, 2), strict=True))
+        return self._shared[teachers]
 
 
 def ridge(inputs: Array, targets: Array, penalty: float) -> Array:
@@ -147,7 +172,7 @@ def ridge(inputs: Array, targets: Array, penalty: float) -> Array:
     is_dual = len(inputs) < inputs.shape[1]
     gram = inputs @ inputs.T if is_dual else inputs.T @ inputs
     gram[np.diag_indices_from(gram)] += penalty
-    solution = solve_in_place(gram, targets.copy() if is_dual else inputs.T @ targets)
+    solution = solve_in_place(gram, targets.copy() if is_dual else inputs.T @ targets, block=64)
     return inputs.T @ solution if is_dual else solution
 
 
@@ -161,9 +186,10 @@ def _marks(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> Iterat
                 yield [place, numbers[span.name], own[0], own[-1]]
 
 
-def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> _Block:
+def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int], most: int) -> _Block:
+    """Return the words of the last `rows` that have at most `most` together."""
     read = [(row.words, row.example.slots) for row in rows if row.words]
-    fitting = np.cumsum([len(words.spans) for words, _ in reversed(read)]) <= MOST_OWN_WORDS
+    fitting = np.cumsum([len(words.spans) for words, _ in reversed(read)]) <= most
     read = read[-fitting.sum() :]
     sizes = [len(words.spans) for words, _ in read]
     spans = np.concatenate([words.spans for words, _ in read])
@@ -172,7 +198,7 @@ def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> _Block
     edges[np.cumsum([0, *sizes])] = True
     changes = edges | (np.diff(spans, prepend=-1, append=-1) != 0)
     return _Block(
-        features=np.concatenate([words.features for words, _ in read], dtype=np.float32),
+        features=np.concatenate([words.features for words, _ in read]) * STEP,
         edges=edges,
         slots=np.concatenate(names),
         roles=np.stack([spans >= 0, changes[:-1], changes[1:]], axis=1),
@@ -180,29 +206,6 @@ def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> _Block
     )
 
 
-def _shared_weights(blocks: Sequence[_Block], by_type: Array) -> Array:
-    """Return [F, S, 3], from the marked examples of all intents. Neighbours differ by intent."""
-    slots, typed = np.arange(by_type.shape[1]), by_type.any(axis=(0, 2))
-    inputs, targets = [], []
-    for block in blocks:
-        wanted = block.targets(slots)
-        if typed.any():
-            known = block.windows() @ by_type[:, typed].reshape(len(by_type), -1)
-            wanted[:, np.repeat(typed, 3)] -= known
-        rows = np.flatnonzero(block.is_marked)[-max(1, MOST_WORDS // len(blocks)) :]
-        inputs.append(block.features[rows])
-        targets.append(wanted[rows])
-    weights = ridge(np.concatenate(inputs), np.concatenate(targets), SHARED_RIDGE)
-    return weights.reshape(len(weights), -1, 3)
-
-
-def _own_weights(block: _Block, slots: Array, shared: Array, gains: Array) -> Array:
-    """Return one intent's weights [Q, 3 F, 3] for its `slots`, from the `shared` [3 F, Q, 3]."""
-    inputs, start = block.windows(), shared.reshape(len(shared), -1)
-    scores = inputs @ start
-    # Examples from before a slot was first marked must not teach that their values are none.
-    counts = block.is_marked | (scores[:, ::3].max(axis=1) < OVERLOOKED)
-    inputs *= gains
-    correction = ridge(inputs[counts], (block.targets(slots) - scores)[counts], OWN_RIDGE)
-    weights: Array = start + gains[:, None] * correction
-    return weights.reshape(len(weights), -1, 3).transpose(1, 0, 2)
+def _traits(rows: Sequence[EncodedExample], slot: str) -> list[float]:
+    marks = ((row.example.text, span) for row in rows for span in row.example.slots)
+    return traits([text[s.start : s.end] for text, s in marks if s.name == slot], len(rows))

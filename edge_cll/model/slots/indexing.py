@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from edge_cll.arrays import Array
+from edge_cll.encoder.encoder import Encoder
 from edge_cll.encoder.letters import UNKNOWN_CODE
 from edge_cll.encoder.tokens import TextReader
 from edge_cll.model.slots.automaton import compile_patterns
@@ -15,10 +16,12 @@ from edge_cll.wording import counted, quoted
 
 # Bounds the memory that a long list takes while it is spelled.
 _BATCH = 5_000
+# Typo correction leaves so many of a list's words alone. Sparing more would spare real typos too.
+MOST_SPARED = 2_000
 
 
 def build_definition(
-    reader: TextReader,
+    encoder: Encoder,
     type: str,
     closed: bool,
     patterns: Sequence[str],
@@ -31,7 +34,7 @@ def build_definition(
     numbers = np.r_[own, own.repeat([len(synonyms) for synonyms in values.values()])]
     keys = np.full(len(spellings), -1)
     for start in range(0, len(spellings), _BATCH):
-        keys[start : start + _BATCH] = _keys(reader, spellings[start : start + _BATCH])
+        keys[start : start + _BATCH] = _keys(encoder.reader, spellings[start : start + _BATCH])
     distinct, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
 
     warnings = []
@@ -43,16 +46,19 @@ def build_definition(
         )
     winners = numbers[firsts][places]
     if len(shadowed := np.flatnonzero((winners != numbers) & (keys >= 0))):
+        first, other = spellings[shadowed[0]], spellings[winners[shadowed[0]]]
         warnings.append(
             f"{counted(len(shadowed), 'spelling')} in the list will give another value, such as "
-            f"{quoted(spellings[shadowed[0]])}, which gives {quoted(spellings[winners[shadowed[0]]])}"
-            "; case, accents, spaces and hyphens do not tell values apart"
+            f"{quoted(first)}, which gives {quoted(other)}; case, accents, spaces and hyphens "
+            "do not tell values apart"
         )
     index = {
         **EMPTY_INDEX,
         "keys": distinct[distinct >= 0],
         "numbers": numbers[firsts][distinct >= 0],
     }
+    first_spellings = (encoder.tokenize(text).ids for text in spellings[:MOST_SPARED])
+    index["spared"] = encoder.endangered_marks(first_spellings, MOST_SPARED)
     if patterns:
         index["table"], index["accepting"] = compile_patterns(patterns)
     lines = "".join(f"{json.dumps([value, *synonyms])}\n" for value, synonyms in values.items())

@@ -1,7 +1,7 @@
 """Find listed values and patterns among an utterance's words.
 
-A value is known by a hash of its letters, so a list is a sorted array of numbers, and a query's work
-hardly grows with it. As part of the decision, `Lists` is recorded for bundles too.
+A value is known by a hash of its letters, so a list is a sorted array of numbers, and a query's
+work hardly grows with it. As part of the decision, `Lists` is recorded for bundles too.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from edge_cll.encoder.letters import LAST_CODE
 from edge_cll.model.slots.automaton import MAYBE_SPACE, OTHER, SPACE, START, SYMBOLS
 from edge_cll.model.slots.definition import Definition
 from edge_cll.model.slots.keys import FACTORS, KEYS, LONGEST, counted_letters
-from edge_cll.model.slots.words import Words
+from edge_cll.model.slots.words import Text, Words
 
 # A shorter word is one typo away from too many others.
 SHORTEST_TYPO = 4
@@ -31,8 +31,9 @@ class Letters(NamedTuple):
     ends: Array  # [W]
 
     @staticmethod
-    def of(letters: Array, words: Words) -> "Letters":
-        """Return those of the tokens' `letters` [T, L], which are padded with zeros."""
+    def of(text: Text) -> "Letters":
+        """Return those of an utterance."""
+        letters, words = text.letters, text.words
         counts = counted_letters(letters)
         sizes = (words.members @ counts.sum(axis=1)).astype(np.int64)
         codes = np.concatenate([letters.ravel()[counts.ravel()], 0 * _OFFSETS])
@@ -44,8 +45,9 @@ class Lists:
 
     def __init__(self, definitions: Sequence[Definition]) -> None:
         self.firsts = np.cumsum([1, *(each.size for each in definitions)])
-        self.has_values = np.diff(self.firsts) > 0
-        self.has_patterns = np.array([bool(each.patterns) for each in definitions])
+        self._has_values = np.diff(self.firsts) > 0
+        self._has_patterns = np.array([bool(each.patterns) for each in definitions])
+        self.is_empty = not (self._has_values.any() or self._has_patterns.any())
         indexes = list(enumerate(each.index for each in definitions))
         # A key that is beyond all others ends any search.
         keys = [index["keys"] + slot * KEYS for slot, index in indexes]
@@ -59,46 +61,79 @@ class Lists:
         self._accepting = np.concatenate([index["accepting"] for _, index in indexes])
         self._start_states = origins[:-1] + START
 
-    def listed(self, letters: Letters, slots: Array) -> Array:
-        """Return [W, W, Q]: the value that words i to j stand for in each of `slots`, or 0."""
+    def known(self, text: Text, slots: Array, spans: Array) -> tuple[Array, Array]:
+        """Return [W, W, Q] twice, about words i to j in each of `slots`.
+
+        The first has the listed value that they stand for, or 0. The second says whether they are
+        listed or match a pattern. `spans` is any array of that shape.
+        """
+
+        def listed() -> Array:
+            order = positions(text.words.firsts)
+            is_word = order[:, None] == order
+            exact = self._listed(Letters.of(text), slots)
+            near = self.misspelt(text, is_word, slots)[:, None] * is_word[:, :, None]
+            return np.where(exact > 0, exact, near)
+
+        values = branch(take(self._has_values, slots).any(), listed, lambda: spans * 0)
+        if not self._has_patterns.any():
+            return values, values > 0
+        return values, branch(
+            take(self._has_patterns, slots).any(),
+            lambda: (values > 0) | self._matched(text.letters, text.words, slots),
+            lambda: values > 0,
+        )
+
+    def misspelt(self, text: Text, spans: Array, slots: Array) -> Array:
+        """Return [F, Q]: the only value of each slot that is one typo from each span, or else 0.
+
+        `spans` [F, W] marks their words, and they do not overlap. The typo must be in a word that
+        the encoder's vocabulary lacks, so "Joan" is never taken for "John". It is never a digit.
+        """
+        words = text.words
+        is_odd = (words.ends - words.firsts > 1) & spans.any(axis=0)
+        none = 0 * spans[:, :1] * slots
+
+        def nearest() -> Array:
+            letters = Letters.of(text)
+            codes, places = letters.codes, positions(letters.codes)
+            in_word = (places >= letters.starts[:, None]) & (places < letters.ends[:, None])
+            in_span = spans.astype(np.float32) @ in_word.astype(np.float32) > 0
+            in_span = in_span & (in_span.sum(axis=1, keepdims=True) <= LONGEST)
+            is_long = letters.ends - letters.starts >= SHORTEST_TYPO
+            editable = (in_word & (is_odd & is_long)[:, None]).any(axis=0) & in_span.any(axis=0)
+            editable = editable & (codes >= _ALPHABET[0]) & (codes <= _ALPHABET[-1])
+            return branch(
+                editable.any(), lambda: self._only(codes, in_span, editable, slots), lambda: none
+            )
+
+        return branch(is_odd.any() & take(self._has_values, slots).any(), nearest, lambda: none)
+
+    def _only(self, codes: Array, spans: Array, editable: Array, slots: Array) -> Array:
+        """Return what `misspelt` does, for `spans` [F, N] of letters that are partly `editable`."""
+        at = editable.nonzero()[0]
+        owners = spans[:, at]
+        owner = owners.argmax(axis=0)
+        start, size = spans.argmax(axis=1)[owner], spans.sum(axis=1)[owner]
+        offsets = np.maximum((spans.cumsum(axis=1) * spans).sum(axis=0) - 1, 0)
+        found = self._look_up(_edited(codes, offsets, at, start, start + size), slots)
+        # A span has one value if the highest number that its edits find is also the lowest.
+        highest = (found.max(axis=1) * owners[:, :, None]).max(axis=1)
+        by_lowest = ((self.firsts[-1] - found) * (found > 0)).max(axis=1)
+        lowest = self.firsts[-1] - (by_lowest * owners[:, :, None]).max(axis=1)
+        only: Array = highest * (highest == lowest)
+        return only
+
+    def _listed(self, letters: Letters, slots: Array) -> Array:
         rows = letters.codes[(letters.starts[:, None] + _OFFSETS).ravel()].reshape(-1, LONGEST)
         hashes = (rows * FACTORS[:LONGEST]).cumsum(axis=1).ravel()
         sizes = letters.ends - letters.starts[:, None]
         fits = (sizes > 0) & (sizes <= LONGEST)
         spans = hashes[positions(letters.starts)[:, None] * LONGEST + (sizes - 1) * fits]
-        values: Array = self._look_up(spans[:, :, None], slots) * fits[:, :, None]
+        values: Array = self._look_up(spans, slots) * fits[:, :, None]
         return values
 
-    def misspelt(self, letters: Letters, words: Words, spans: Array, slots: Array) -> Array:
-        """Return [F]: the only value that is one typo from each of F spans, or else 0.
-
-        `spans` [F, W] marks their words. The typo must be in a word that the encoder's vocabulary
-        lacks, so "Joan" is never taken for "John", and it is never a digit.
-        """
-        codes, places = letters.codes, positions(letters.codes)
-        in_word = (places >= letters.starts[:, None]) & (places < letters.ends[:, None])
-        is_odd = (words.ends - words.firsts > 1) & (letters.ends - letters.starts >= SHORTEST_TYPO)
-        in_span = spans.astype(np.float32) @ in_word.astype(np.float32) > 0
-        in_span = in_span & (in_span.sum(axis=1, keepdims=True) <= LONGEST)
-        is_letter = (codes >= _ALPHABET[0]) & (codes <= _ALPHABET[-1])
-        editable = is_letter & in_span.any(axis=0) & (in_word & is_odd[:, None]).any(axis=0)
-
-        def nearest() -> Array:
-            at = editable.nonzero()[0]
-            owners = in_span[:, at]
-            owner = owners.argmax(axis=0)
-            start, size = in_span.argmax(axis=1)[owner], in_span.sum(axis=1)[owner]
-            offsets = np.maximum((in_span.cumsum(axis=1) * in_span).sum(axis=0) - 1, 0)
-            hashes = _edited(codes, offsets, at, start, start + size)
-            values = self._look_up(hashes, slots[owner][:, None])[None] * owners[:, :, None]
-            best = values.max(axis=2).max(axis=1)
-            rivals = (values > 0) & (values != best[:, None, None])
-            only: Array = best * ~rivals.any(axis=2).any(axis=1)
-            return only
-
-        return branch(editable.any(), nearest, lambda: 0 * slots)
-
-    def matched(self, letters: Array, words: Words, slots: Array) -> Array:
+    def _matched(self, letters: Array, words: Words, slots: Array) -> Array:
         """Return [W, W, Q]: whether words i to j match a pattern of each of `slots`.
 
         `letters` [T, L] are the tokens' own, padded with zeros.
@@ -120,7 +155,8 @@ class Lists:
         return take(self._accepting, states[sizes.cumsum() - 1]).transpose(1, 0, 2)
 
     def _look_up(self, hashes: Array, slots: Array) -> Array:
-        keys = hashes % KEYS + slots * KEYS
+        """Return [n, m, Q]: the value with each of the `hashes` [n, m] in each slot, or 0."""
+        keys = (hashes % KEYS)[:, :, None] + slots * KEYS
         places = search(self._keys, keys)
         numbers: Array = take(self._numbers, places) * (take(self._keys, places) == keys)
         return numbers

@@ -1,7 +1,8 @@
 """The tagger: which words of an utterance fill which slots.
 
-Each slot of each intent is a *column*, with linear weights that say of a word whether it is inside a
-value, starts one and ends one. `fitting.py` solves them. The best spans that do not overlap win.
+Each slot of each intent is a *column*, with linear weights that say of a word whether it is inside
+a value, starts one, ends one, or is like the words around the intent's values. `fitting.py` solves
+them. The best spans that do not overlap win.
 As part of the decision, this is recorded for bundles too, and follows `decision.py`'s rules.
 """
 
@@ -13,14 +14,14 @@ import numpy as np
 
 from edge_cll.arrays import FAR, Array, accumulate, branch, positions, take
 from edge_cll.model.slots.definition import Definition
-from edge_cll.model.slots.lists import Letters, Lists
-from edge_cll.model.slots.words import WordReader, Words, find_words
+from edge_cll.model.slots.lists import Lists
+from edge_cll.model.slots.words import Text, WordReader, find_words
 from edge_cll.model.windows import window
 
 # A word's inside, start and end scores become logits as (score - NEUTRAL) * GAIN.
 NEUTRAL, GAIN = np.array([[0.25, 0.35, 0.35], [4, 6, 6]], np.float32)
-# What every span gains, and what one gains by being listed or by matching a pattern.
-SPAN_BONUS, LISTED_BONUS = 1.0, 6.0
+# What a span gains by being listed or by matching a pattern, for each of its words.
+LISTED_BONUS = 4.5
 # Enough to keep a span off a word, and small enough to leave a running sum exact.
 _BARRED = 100
 
@@ -31,19 +32,11 @@ class Columns:
 
     intents: Array  # [Q]: each one's intent
     slots: Array  # [Q]: its slot, by its place among the sorted names of the marked slots
-    weights: Array  # [Q, 3 F, 3], over a word's features and its neighbours'
-    traits: Array  # [Q, 5]: what its marked values are like, as `fitting.traits` gives it
+    weights: Array  # [Q, 3 F, 4], over a word's features and its neighbours'
+    traits: Array  # [Q, 5]: what its marked values are like, as `marks.traits` gives it
     # [M, 4]: a stored example's row, and the slot, first word and last word of a span in it. A
     # correction that marks nothing has one with the slot -1.
     marks: Array
-
-
-class Text(NamedTuple):
-    """An utterance as the tagger reads it."""
-
-    words: Words
-    features: Array  # [W, 3 F]
-    letters: Array  # [T, L]
 
 
 class Filled(NamedTuple):
@@ -72,57 +65,61 @@ class Tagger:
         words = find_words(joins[1:-1])
         return Text(words, window(self._reader.features(words, ids, middle)), letters[1:-1])
 
-    def fill(self, text: Text, columns: Array, places: Array, repeated: Array) -> Filled:
+    def fill(
+        self, text: Text, columns: Array, places: Array, repeated: Array, bonus: Array | float
+    ) -> Filled:
         """Fill the slots of `columns` [Q].
 
         `places` [W, Q] numbers the stretches of words in which each may be, with 0 for none.
         If the utterance repeats the stored example in the row `repeated`, that one's marks stand.
+        Every span gains the `bonus`.
         """
-        lists, slots = self.lists, take(self.columns.slots, columns)
-        order = positions(text.words.firsts)
-        logits = self._logits(text, columns)
+        slots, order = take(self.columns.slots, columns), positions(text.words.firsts)
+        logits = self._logits(text, columns, places)
         inside = np.where(places > 0, logits[:, :, 0], -_BARRED)
         sums = inside.cumsum(axis=0)
-        scores = (inside - sums + logits[:, :, 1])[:, None] + (sums + logits[:, :, 2]) + SPAN_BONUS
-        fits = (places[:, None] == places) & (order[:, None] <= order)[:, :, None]
+        guessed = (inside - sums + logits[:, :, 1] + bonus)[:, None] + (sums + logits[:, :, 2])
+        lengths = (order - order[:, None] + 1).astype(np.float32)[:, :, None]
+        fits = (places[:, None] == places) & (lengths > 0)
+        if not self.lists.is_empty:
+            values, known = self.lists.known(text, slots, fits)
+            guessed = guessed + LISTED_BONUS * lengths * known
 
-        values, known = self._known(text, slots, fits)
-        scores = np.where(fits, scores + LISTED_BONUS * known, -FAR)
         is_own = self.columns.marks[:, 0] == repeated
-        guessed, may_start = scores, (places > 0)[:, None]
         scores = branch(
             is_own.any(),
-            lambda: np.where(self._as_marked(is_own, order, slots), 1.0 * may_start, -FAR),
-            lambda: guessed,
+            lambda: np.where(self._as_marked(is_own, order, slots) & (places > 0), 1.0, -FAR),
+            lambda: np.where(fits, guessed, -FAR),
         )
-        is_first, is_last = _best_spans(scores.max(axis=2))
+        top_scores = scores.max(axis=2)
+        is_first, lasts = _best_spans(top_scores)
 
         # From here on, row i is about the best span from word i, whether or not it was chosen.
         def of_spans(table: Array) -> Array:
-            rows: Array = (table * is_last[:, :, None]).sum(axis=1)
+            rows: Array = (table * (order == lasts[:, None])[:, :, None]).sum(axis=1)
             return rows
 
-        best, lasts = of_spans(scores).argmax(axis=1), is_last.argmax(axis=1)
+        by_column = of_spans(scores)
+        best = by_column.argmax(axis=1)
+        filled = Filled(by_column.max(axis=1) * is_first, columns[best], lasts, 0 * lasts)
+        if self.lists.is_empty:
+            return filled
         is_best = positions(slots) == best[:, None]
-        values, known = ((of_spans(each) * is_best).sum(axis=1) for each in (values, known))
-        doubtful = is_first & (known == 0) & take(lists.has_values, slots[best])
+        is_known = (of_spans(known) * is_best).any(axis=1)
+        # A value of several words is only now tried for a typo, since few spans are left.
+        spans = (order >= order[:, None]) & (order <= lasts[:, None])
+        doubtful = spans & (is_first & ~is_known & (lasts > order))[:, None]
+        numbers = ((of_spans(values) + self.lists.misspelt(text, doubtful, slots)) * is_best).sum(1)
+        may_fill = is_known | (numbers > 0) | ~take(self._closed, filled.columns)
+        return filled._replace(scores=filled.scores * may_fill, values=numbers)
 
-        def misspelt() -> Array:
-            spans = (order >= order[:, None]) & (order <= lasts[:, None]) & doubtful[:, None]
-            letters = Letters.of(text.letters, text.words)
-            numbers: Array = values + lists.misspelt(letters, text.words, spans, slots[best])
-            return numbers
-
-        numbers = branch(doubtful.any(), misspelt, lambda: values)
-        fills = is_first & ((known + numbers > 0) | ~take(self._closed, columns[best]))
-        return Filled(of_spans(scores).max(axis=1) * fills, columns[best], lasts, numbers)
-
-    def _logits(self, text: Text, columns: Array) -> Array:
+    def _logits(self, text: Text, columns: Array, places: Array) -> Array:
         """Return [W, Q, 3]. A slot head corrects them by the rival columns and the neighbours."""
         scores = (text.features @ take(self.columns.weights, columns)).transpose(1, 0, 2)
-        logits: Array = (scores - NEUTRAL) * GAIN
+        logits: Array = (scores[:, :, :3] - NEUTRAL) * GAIN
         if head := self._head:
-            rivals = scores.sum(axis=1, keepdims=True) - scores
+            own = scores[:, :, :3] * (places > 0)[:, :, None]
+            rivals = own.sum(axis=1, keepdims=True) - own
             hidden = window(np.concatenate([scores, rivals], axis=2)) @ head["from_scores"]
             hidden = hidden + take(self.columns.traits, columns) @ head["from_traits"]
             logits = logits + np.maximum(hidden + head["bias"], 0) @ head["to_logits"]
@@ -136,43 +133,25 @@ class Tagger:
         is_marked: Array = counts > 0
         return is_marked
 
-    def _known(self, text: Text, slots: Array, fits: Array) -> tuple[Array, Array]:
-        """Return each span's listed value [W, W, Q], and whether it is listed or matches."""
-        lists = self.lists
-        values = fits * 0
-        if lists.has_values.any():
-            values = branch(
-                take(lists.has_values, slots).any(),
-                lambda: lists.listed(Letters.of(text.letters, text.words), slots),
-                lambda: fits * 0,
-            )
-        if not lists.has_patterns.any():
-            return values, values > 0
-        return values, branch(
-            take(lists.has_patterns, slots).any(),
-            lambda: (values > 0) | lists.matched(text.letters, text.words, slots),
-            lambda: values > 0,
-        )
-
 
 def _best_spans(scores: Array) -> tuple[Array, Array]:
     """Find the disjoint spans with the highest total, by Viterbi's algorithm.
 
     `scores` [W, W] are those of the spans from word i to word j. Return whether a chosen span
-    starts at each word [W], and where the best span from each word ends [W, W].
+    starts at each word [W], and where the best span from each word ends [W].
     """
     order = positions(scores[0])
     # A word that is left alone counts as a span that scores 0.
     steps = np.where(order[:, None] == order, np.maximum(scores, 0), scores)
-    # Entry j is the best total of the words after word j.
+    backwards = order[-1:] - order
+    # Entry j is the best total of the words after word j. Few words start a span that adds to it.
     after = accumulate(
-        lambda after, word: np.where(order == word - 1, (steps[word] + after).max(), after),
+        lambda after, word: np.where(order < word, (steps[word] + after).max(), after),
         scores[0] * 0,
-        order[-1:] - order,
+        backwards[(scores.max(axis=1) > 0)[backwards] | (backwards == 0)],
     )[-1]
     lasts = (steps + after).argmax(axis=1)
     following = np.concatenate([lasts + 1, order[-1:] + 1])
     reached = accumulate(lambda word, _: following[word], order[:1], order)
     is_reached = (reached == order).any(axis=0) | (order == 0)
-    is_last = order == lasts[:, None]
-    return is_reached & (is_last & (scores > 0)).any(axis=1), is_last
+    return is_reached & ((order == lasts[:, None]) & (scores > 0)).any(axis=1), lasts

@@ -23,6 +23,14 @@ class Words(NamedTuple):
     members: Array  # [W, T]: 1 for each of its tokens
 
 
+class Text(NamedTuple):
+    """An utterance as the tagger reads it."""
+
+    words: Words
+    features: Array  # [W, 3 F]
+    letters: Array  # [T, L]: each token's, padded with zeros
+
+
 def find_words(joins: Array) -> Words:
     """Return the words of tokens, of which those in `joins` [T] go on with the word before."""
     places = positions(joins)

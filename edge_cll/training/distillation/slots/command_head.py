@@ -6,8 +6,9 @@ said show it that most conjunctions and full stops start none.
 
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -15,18 +16,24 @@ from torch import Tensor
 from torch.nn import functional
 
 from edge_cll.encoder.encoder import Encoder
+from edge_cll.examples import Example
 from edge_cll.training.distillation.slots.network import Whitening, WindowNetwork, fit
 from edge_cll.training.distillation.slots.tasks import TaskMaker
 
 WIDTH, BLOCKS = 48, 4
 MAX_TOKENS, BATCH_TOKENS = 56, 768
-EPOCHS = 6
+EPOCHS = 7
 # How many commands a training sentence has.
-_COUNTS = (1, 1, 1, 1, 2, 2, 2, 3)
+_COUNTS = (1, 1, 1, 1, 1, 1, 2, 2, 2, 3)
 _INNER_STOP = re.compile(r"[.?!;] ")
 _PUNCTUATION = re.compile(r"[.?!;,](?= |$)")
 # These may as well end one command as start the next, so the next starts after them.
-_LINKS = re.compile(r"(?i)(?:(?:and|also|then|now|please|ok|okay|so|thanks)\b[ ,]*)*")
+_LINKS = re.compile(r"(?i)^(?:(?:and|also|then|now|please|ok|okay|so|thanks)\b[ ,]*)*")
+# A command starts with a word that starts others in a sample, and is no mere answer to a question.
+_SAMPLE = 20_000
+_NO_OPENING = re.compile(
+    "|a|an|the|my|our|me|for|to|from|in|on|at|with|by|of|about|yes|no|not|one|two|three|four|five"
+)
 
 
 def train_command_head(
@@ -43,8 +50,8 @@ def train_command_head(
     Each list of `requests` has one source's sentences of one intent each. `other` is any text.
     """
     rng = random.Random(seed)
-    commands = _commands(tasks, requests, rng)
-    made = [_sentence(commands, tasks, requests, other, rng) for _ in range(sentences)]
+    maker = _SentenceMaker(tasks, requests, other, rng)
+    made = [maker.make() for _ in range(sentences)]
     say(f"Encoding {sentences:,} sentences for the command head")
     groups = _encode(encoder, made)
     whitening = Whitening.of(torch.cat([v[::8].flatten(0, 1) for _, v, _ in groups]).float())
@@ -67,37 +74,66 @@ def train_command_head(
     return head.weights(whitening)
 
 
-def _commands(
-    tasks: TaskMaker, requests: Sequence[Sequence[str]], rng: random.Random
-) -> Iterator[str]:
-    """Yield commands of one sentence each. Now and then two in a row have the same intent."""
-    while True:
-        drawn = [row.text for row in tasks.task(rng.choice([1, 1, 2]))]
-        drawn += [rng.choice(rng.choice(requests)) for _ in range(rng.randrange(3)) if requests]
-        yield from (text for text in drawn if not _INNER_STOP.search(text))
+class _SentenceMaker:
+    """Makes sentences of one or more commands."""
+
+    def __init__(
+        self,
+        tasks: TaskMaker,
+        requests: Sequence[Sequence[str]],
+        other: Sequence[str],
+        rng: random.Random,
+    ) -> None:
+        self._tasks, self._requests, self._other, self._rng = tasks, requests, other, rng
+        wordings = (tasks.task(1)[0].text for _ in range(_SAMPLE))
+        said = Counter(map(_first_word, chain(wordings, *requests)))
+        self._openings = {
+            word for word, count in said.items() if count >= 3 and not _NO_OPENING.fullmatch(word)
+        }
+        self._commands = self._endless_commands()
+
+    def make(self) -> tuple[str, list[int]]:
+        """Return a sentence, and the characters at which its further commands start."""
+        rng = self._rng
+        count = rng.choice(_COUNTS)
+        if count == 1:
+            whole = rng.choice([self._other, rng.choice([self._other, *self._requests])])
+            text = rng.choice(whole) if rng.random() < 0.4 else self._longer(self._tasks.task(1)[0])
+            return _PUNCTUATION.sub("", text) if rng.random() < 0.3 else text, []
+        text, starts = next(self._commands), []
+        for command in islice(self._commands, count - 1):
+            text = f"{text.rstrip('.?! ')} {self._tasks.grammar.expand('join')} "
+            starts.append(len(text) + len(command) - len(_LINKS.sub("", command)))
+            text += command
+        return text, starts
+
+    def _endless_commands(self) -> Iterator[str]:
+        """Yield whole commands of one sentence each. Now and then two have the same intent."""
+        rng = self._rng
+        while True:
+            drawn = list(map(self._longer, self._tasks.task(rng.choice([1, 1, 2]))))
+            if self._requests:
+                drawn += [rng.choice(rng.choice(self._requests)) for _ in range(rng.randrange(3))]
+            for text in drawn:
+                if _first_word(text) in self._openings and not _INNER_STOP.search(text):
+                    yield text
+
+    def _longer(self, example: Example) -> str:
+        """Return its text, perhaps with several things named in a slot, or with more details."""
+        rng, text = self._rng, example.text
+        if example.slots and rng.random() < 0.3:
+            end = rng.choice(example.slots).end
+            text = f"{text[:end]}{self._details('more things')}{text[end:]}"
+        while rng.random() < 0.3:
+            text = text.rstrip(".?! ") + self._details("detail")
+        return text
+
+    def _details(self, section: str) -> str:
+        return " " + self._tasks.filled(self._tasks.grammar.expand(section)).text
 
 
-def _sentence(
-    commands: Iterator[str],
-    tasks: TaskMaker,
-    requests: Sequence[Sequence[str]],
-    other: Sequence[str],
-    rng: random.Random,
-) -> tuple[str, list[int]]:
-    """Return a sentence, and the characters at which its further commands start."""
-    count = rng.choice(_COUNTS)
-    if count == 1:
-        whole = rng.choice([other, *requests, other, other])
-        text = rng.choice(whole) if rng.random() < 0.6 else next(commands)
-        return _PUNCTUATION.sub("", text) if rng.random() < 0.3 else text, []
-    text, starts = next(commands), []
-    for _ in range(count - 1):
-        command = next(commands)
-        text = f"{text.rstrip('.?! ')} {tasks.grammar.expand('join')} "
-        links = _LINKS.match(command)
-        starts.append(len(text) + (links.end() if links else 0))
-        text += command
-    return text, starts
+def _first_word(text: str) -> str:
+    return "".join(re.findall("^[a-z']+", _LINKS.sub("", text).lower()))
 
 
 def _encode(

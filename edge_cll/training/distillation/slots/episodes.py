@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from edge_cll.arrays import Array
 
-SHOTS = (2, 3, 5, 5, 8, 10, 10, 15, 20, 30)
+SHOTS = (2, 3, 4, 5, 5, 8, 10, 10, 15, 20, 30)
 ASKED = 14
 
 # A slot's name, its first and last word, and its text.
@@ -44,7 +44,7 @@ def draw_episode(
 
 
 # Each way of marking a slot, and how likely it is.
-_HABITS = (("as given", "not at all", "in two", "with the word before"), (72, 14, 9, 5))
+_HABITS = (("as given", "not at all", "in two", "with the word before"), (78, 12, 6, 4))
 
 
 def _remarked(row: Sentence, habits: dict[str, str]) -> Sentence:

@@ -1,7 +1,7 @@
 """Train the slot head, on small tasks and through the ridge regression that a lesson solves.
 
 Each step teaches a task's first few sentences in closed form, tags the others, and takes the
-gradient of their spans' likelihood. So the head learns what carries over to slots that it never saw.
+gradient of their spans' likelihood. So the head learns what carries over to unseen slots.
 """
 
 import random
@@ -17,7 +17,7 @@ from edge_cll.arrays import FAR, Array
 from edge_cll.encoder.encoder import Encoder
 from edge_cll.examples import Example
 from edge_cll.model import windows
-from edge_cll.model.slots import fitting, tagger
+from edge_cll.model.slots import fitting, marks, tagger
 from edge_cll.model.slots.definition import TYPES
 from edge_cll.model.slots.words import WordReader, find_words, word_inputs
 from edge_cll.training.distillation.slots.episodes import Sentence, draw_episode
@@ -26,7 +26,7 @@ from edge_cll.training.distillation.slots.tasks import TaskMaker
 
 WIDTH, BLOCKS, FEATURES, HIDDEN = 64, 2, 32, 48
 TASK_SENTENCES, MAX_WORDS = 40, 26
-STEPS_A_TASK = 4
+STEPS_A_TASK = 5
 # One sentence in so many shows the built-in types.
 TYPE_SENTENCES = 12
 _TYPE_OF_KIND = {"percent": "number", "money": "number", "weekday": "date"}
@@ -51,7 +51,7 @@ class SlotHead(nn.Module):
         self.network = WindowNetwork(tokens, self.size, WIDTH, BLOCKS, FEATURES)
         # For the word before, the word itself and the next: their vectors, and what is read of them
         self.log_gains = nn.Parameter(torch.tensor([[-0.7, -1.5], [-0.4, -0.3], [-0.9, -1.5]]))
-        self.from_scores, self.from_traits = nn.Linear(18, HIDDEN), nn.Linear(5, HIDDEN, bias=False)
+        self.from_scores, self.from_traits = nn.Linear(21, HIDDEN), nn.Linear(5, HIDDEN, bias=False)
         self.to_logits = nn.Linear(HIDDEN, 3, bias=False)
 
     def gains(self) -> Tensor:
@@ -67,10 +67,11 @@ class SlotHead(nn.Module):
         return window(features * batch.mask) * self.gains()
 
     def logits(self, scores: Tensor, traits: Tensor) -> Tensor:
-        """Return logits [N, Q, W, 3] of ridge `scores`, which have that shape too."""
-        both = torch.cat([scores, scores.sum(1, keepdim=True) - scores], -1)
+        """Return logits [N, Q, W, 3] of ridge `scores` [N, Q, W, 4]."""
+        own = scores[..., :3]
+        both = torch.cat([scores, own.sum(1, keepdim=True) - own], -1)
         hidden = self.from_scores(3 * window(both)) + self.from_traits(traits)[:, None]
-        plain = (scores - torch.tensor(tagger.NEUTRAL)) * torch.tensor(tagger.GAIN)
+        plain = (own - torch.tensor(tagger.NEUTRAL)) * torch.tensor(tagger.GAIN)
         logits: Tensor = plain + self.to_logits(functional.relu(hidden))
         return logits
 
@@ -120,7 +121,7 @@ def _encode(encoder: Encoder, examples: Sequence[Example]) -> list[Sentence]:
                 find_words(encoder.reader.spell(sentences[row])[0][1:-1]),
             )
             tokens, vectors = word_inputs(words, np.array(sentences[row]), middle)
-            places = fitting.word_spans(encoder.reader, example, words)
+            places = marks.word_spans(encoder.reader, example, words)
             spans = [
                 (span.name, int(own[0]), int(own[-1]), example.text[span.start : span.end])
                 for number, span in enumerate(example.slots)
@@ -137,13 +138,14 @@ def _loss(head: SlotHead, taught: Sequence[Sentence], asked: Sequence[Sentence])
     batch = _padded(rows)
     features, length = head.features(batch), batch.tokens.shape[1]
     right = np.zeros((len(rows), len(names), length, length), np.float32)
-    targets = np.zeros((len(rows), length, len(names), 3), np.float32)
+    targets = np.zeros((len(rows), length, len(names), 4), np.float32)
     for number, row in enumerate(rows):
         for name, first, last, _ in row.spans:
             if name in names:
                 right[number, names.index(name), first, last] = 1
                 own = targets[number, :, names.index(name)]
                 own[first : last + 1, 0] = own[first, 1] = own[last, 2] = 1
+    targets[..., 3] = 1 - targets[..., 0].max(axis=2, keepdims=True)
 
     is_word = batch.mask[:count, :, 0] > 0
     inputs, wanted = features[:count][is_word], torch.tensor(targets[:count])[is_word].flatten(1)
@@ -152,8 +154,8 @@ def _loss(head: SlotHead, taught: Sequence[Sentence], asked: Sequence[Sentence])
     values = [
         [span[3] for row in taught for span in row.spans if span[0] == name] for name in names
     ]
-    traits = torch.tensor([fitting.traits(own, count) for own in values]).float()
-    scores = (scores * batch.mask[count:]).unflatten(2, (-1, 3)).transpose(1, 2)
+    traits = torch.tensor([marks.traits(own, count) for own in values]).float()
+    scores = (scores * batch.mask[count:]).unflatten(2, (-1, 4)).transpose(1, 2)
     inside, start, end = head.logits(scores, traits).unbind(-1)
 
     sums = inside.cumsum(-1)
@@ -183,14 +185,14 @@ def _type_weights(encoder: Encoder, examples: Sequence[Example], head: dict[str,
     sentences = [encoder.tokenize(example.text).ids for example in examples]
     for row, _, middle in encoder.read(sentences):
         example = examples[row]
-        words = fitting.mark_words(encoder.reader, reader, example, sentences[row], middle)
+        words = marks.mark_words(encoder.reader, reader, example, sentences[row], middle)
         wanted = np.zeros((len(words.spans), len(TYPES), 3), np.float32)
         for number, span in enumerate(example.slots):
             kind, own = _TYPE_OF_KIND.get(span.name, span.name), words.spans == number
             if kind in TYPES and own.any():
                 column, places = wanted[:, TYPES.index(kind)], own.nonzero()[0]
                 column[own, 0] = column[places[0], 1] = column[places[-1], 2] = 1
-        inputs.append(windows.window(words.features.astype(np.float32)))
+        inputs.append(windows.window(words.features * marks.STEP))
         targets.append(wanted.reshape(len(wanted), -1))
     weights = fitting.ridge(np.concatenate(inputs), np.concatenate(targets), 10.0)
     return weights.reshape(len(weights), -1, 3)

@@ -24,7 +24,7 @@ _TITLE = re.compile(
 _PREPOSITION = re.compile(r"(?i)(for|at|on|in|to|by|from|until|before|after) (?=\S)")
 _KINDS = (
     *("title",) * 8,
-    *("phrase",) * 2,
+    *("phrase",) * 4,
     *("person", "room", "device", "food", "style", "code", "colour"),
     *("number", "ordinal", "duration", "time", "date"),
 )
@@ -39,7 +39,9 @@ class TaskMaker:
         self._rng = random.Random(seed)
         self.grammar = Grammar(__package__, self._rng)
         self._sentences = sentences
-        self._titles = sorted({title for line in sentences for title in _TITLE.findall(line)})
+        self._titles: list[str] = sorted(
+            {title for line in sentences for title in _TITLE.findall(line)}
+        )
         self._titles = self._titles or ["Anna Karenina"]
         self._names = [title for title in self._titles if title.count(" ") == 1] or self._titles
         by_intent, values = defaultdict(list), defaultdict(list)
@@ -69,7 +71,11 @@ class TaskMaker:
     def from_template(self, line: str, by_kind: bool = False) -> Example:
         """Return a sentence of a line of `[task]`. Its slots may be named `by_kind` of value."""
         wording = self._rng.choice(line.split(" / "))
-        rest = " ".join(self.grammar.complete(f"<opener> {wording} <closer>").split())
+        return self.filled(self.grammar.complete(f"<opener> {wording} <closer>"), by_kind)
+
+    def filled(self, wording: str, by_kind: bool = False) -> Example:
+        """Return a wording with a value in each of its fields."""
+        rest = " ".join(wording.split())
         text, spans = "", []
         while field := _FIELD.search(rest):
             text += rest[: field.start()]

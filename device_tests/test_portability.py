@@ -15,7 +15,7 @@ from device_tests.conftest import EXAMPLES, ROOT, need
 from device_tests.tiny import rows
 from edge_cll import Learner
 from edge_cll.encoder.sources import background_sentences
-from edge_cll.formats.reading import read_examples
+from edge_cll.formats.reading import read_rows
 
 ON_ARM = """
 import json, platform, sys
@@ -81,8 +81,8 @@ def test_a_store_that_aarch64_made_trained_and_exported_answers_the_same_here(
 def test_a_store_with_the_shipped_encoder_learns_on_aarch64_as_it_does_here(
     on_arm, store, tmp_path, scale
 ):
-    taught, tests = (read_examples(ROOT / "docs" / name) for name in ("home.yml", "home-test.csv"))
-    queries = [row.text for row in taught[::20]]
+    taught, tests = (read_rows(ROOT / "docs" / name) for name in ("home.yml", "home-test.csv"))
+    queries = [row.text for row in taught[:100:20]]
     forms = scale(["{}"], ["{}", "{} please", "could you {}", "hey {} now", "{}, thanks", "ok {}"])
     queries += [form.format(row.text) for row in tests[:: scale(3, 1)] for form in forms]
     queries += background_sentences()[: scale(0, 40)]

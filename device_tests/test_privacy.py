@@ -30,6 +30,9 @@ CORE = [
     ["learn", "--from", "rows.jsonl", *ADAPTER],
     ["predict", "--explain", "lamps on"],
     ["correct", "lamps on", "--none"],
+    ["correct", "lamps on in the [den](room)", "--intent", "lights_on"],
+    ["slot", "room", "--value", "den=snug"],
+    ["slots"],
     ["rename", "weather", "forecast"],
     ["undo"],
     ["configure", "--threshold", "0.6"],
@@ -52,6 +55,7 @@ def training(encoder):
         "prune rows.jsonl --encoder {} --feed-forward 4 --steps 1 --output pruned",
         "meta-train rows.jsonl --encoder {} --output meta --episodes 1 --count-episodes 0",
         "train-stance --encoder distilled --sentences 100 --epochs 1",
+        "train-slots rows.jsonl --encoder distilled --sentences 200",
     )
     return [[word.format(encoder) for word in line.split()] for line in lines]
 

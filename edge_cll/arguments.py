@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from typing import Any, cast
 
 from edge_cll.errors import ExportError, InputError
-from edge_cll.examples import MAX_VALUES, Example, make_example, one_or_many
+from edge_cll.examples import MAX_VALUES, Example, check_value, make_example, one_or_many
 from edge_cll.paths import PathLike, as_path
 
 MAX_MEMORY = 1_000_000
@@ -69,8 +69,6 @@ def as_clock(now: datetime | date | str | None) -> datetime | None:
 
 def as_values(values: Any) -> dict[str, list[str]] | None:
     """Return a slot's values with their synonyms, from a mapping or from strings."""
-    from edge_cll.formats.value_lists import check_value
-
     if values is None:
         return None
     given = list(islice(values, MAX_VALUES + 1)) if isinstance(values, Iterator) else values

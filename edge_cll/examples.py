@@ -168,6 +168,15 @@ def check_name(name: str) -> str:
     return _check_name(name, "an intent", "lights_on")
 
 
+def check_value(value: str) -> str:
+    """Return a listed value or a synonym, without the spaces around it."""
+    if not isinstance(value, str):
+        raise InputError(f"a slot's value must be a string, not {type(value).__name__}")
+    if not check_text(value).strip():
+        raise InputError("a value is empty; write it as kitchen, or as hallway=hall,corridor")
+    return value.strip()
+
+
 def check_slot_name(name: str) -> str:
     """Return a slot's name, tidied. It may be any one line, as Rasa's entities may."""
     return _check_name(name, "a slot", "room")

@@ -93,7 +93,7 @@ def stance_losses(data, split, encoder):
         for seed in SEEDS:
             with taught(few_shot(dataset.train, SHOTS, seed), encoder) as learner:
                 answers = learner.predict_many(texts)
-                with patch.object(Judge, "heed", lambda judge, plain, *_: plain):
+                with patch.object(Judge, "revised", lambda judge, plain, _: plain):
                     by_topic = learner.predict_many(texts)
             for (_, label), answer, plain in zip(dataset.queries, answers, by_topic, strict=True):
                 right.append(answer.intent == label)

@@ -141,7 +141,8 @@ def test_export_refuses_a_bundle_with_a_wrong_table(table, column, tmp_path, mon
 
     with Learner() as learner:
         learner.learn("lights_on", ["light the [front hall](room)", "light it in [blue](shade)"])
-        learner.define_slot("room", values=["front hall", "porch"])
+        if column == 4:
+            learner.define_slot("room", values=["front hall", "porch"])
         monkeypatch.setattr(graph, "decide", one_too_high)
         with pytest.raises(ExportError, match="as the learner does"):
             learner.export(tmp_path / "bundle")

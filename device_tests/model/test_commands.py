@@ -43,6 +43,41 @@ def test_each_room_goes_with_its_own_action(assistant, join, second):
     assert sorted(answer.intents) == sorted({"lights_on", f"lights_{second}"})
 
 
+@pytest.mark.parametrize("opening", ["turn the ", ""])
+def test_a_second_action_needs_no_verb_of_its_own(assistant, opening):
+    assert heard(assistant, f"{opening}kitchen lights on and the bedroom lights off") == [
+        ("lights_on", ("room", "kitchen")),
+        ("lights_off", ("room", "bedroom")),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("it's too loud, turn it down", ("volume_down",)),
+        ("skip this song, play the next one", ("music_next",)),
+        ("it's too bright in here, dim the lights", ("lights_dim",)),
+        ("it is too dark, turn on the kitchen light", ("lights_on", ("room", "kitchen"))),
+        ("turn on the porch light and turn on the porch light", ("lights_on", ("room", "porch"))),
+    ],
+)
+def test_a_reason_or_a_repetition_is_no_further_command(assistant, text, command):
+    assert heard(assistant, text) == [command]
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("turn off all lights except for the kitchen light", ("lights_off",)),
+        ("unlock the front door instead of the back door", ("door_unlock", ("door", "front"))),
+        ("add milk but not eggs to the shopping list", ("shopping_add", ("item", "milk"))),
+        ("instead of ten minutes, set a timer for an hour", ("timer_set", ("duration", 3600))),
+    ],
+)
+def test_what_is_left_out_fills_no_slot(assistant, text, command):
+    assert heard(assistant, text) == [command]
+
+
 def test_two_rooms_fill_one_commands_slot_twice(assistant):
     assert heard(assistant, "turn on the hall and porch lights") == [
         ("lights_on", ("room", "hallway"), ("room", "porch"))
@@ -76,6 +111,8 @@ def test_no_slot_is_filled_from_words_that_do_not_ask(assistant, text):
         ("set a timer for ten no wait twenty minutes", ("timer_set", ("duration", 1200))),
         ("dim the lights to twenty five percent", ("lights_dim", ("level", 25))),
         ("wake me at quarter past six", ("alarm_set", ("time", "06:15"))),
+        ("wake me at 7 tonight", ("alarm_set", ("time", "19:00"), ("date", "2027-03-10"))),
+        ("send a message to Chloe\u0308", ("message_send", ("contact", "Chloe\u0308"))),
         ("will it rain next Friday", ("weather", ("date", "2027-03-19"))),
     ],
 )

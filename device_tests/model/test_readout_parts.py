@@ -106,14 +106,14 @@ def test_rewordings_do_not_follow_one_example_with_the_wrong_intent(taught):
 def test_the_opening_words_of_many_examples_fire_nothing_alone(taught, monkeypatch):
     opening = "lag lan lax leg len"
     faint = [VOCABULARY.index(word) for word in opening.split()]
-    token_states = Encoder.token_states
+    read = Encoder.read
 
     # A trained encoder makes little of "could you please", and a random one weighs all words alike.
     def without_opening(encoder, sentences, spared=None):
-        for row, states in token_states(encoder, sentences, spared):
-            yield row, states * ~np.isin(sentences[row], faint)[:, None]
+        for row, states, middle in read(encoder, sentences, spared):
+            yield row, states * ~np.isin(sentences[row], faint)[:, None], middle
 
-    monkeypatch.setattr(Encoder, "token_states", without_opening)
+    monkeypatch.setattr(Encoder, "read", without_opening)
 
     def rejected():
         learner = taught(examples("a", f"{opening} bag", 20, 1), examples("b", "dog", 20, 1))

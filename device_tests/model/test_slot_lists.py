@@ -82,6 +82,11 @@ def test_a_listed_value_is_found_whole_where_the_examples_would_not_show_it(ligh
     assert rooms(lights, words) == [words]
 
 
+def test_the_longer_of_two_listed_values_wins(lights):
+    lights.define_slot("room", values=["bedroom", "bedroom 2"])
+    assert (rooms(lights, "bedroom 2"), rooms(lights, "bedroom")) == (["bedroom 2"], ["bedroom"])
+
+
 def test_a_list_changes_without_encoding_or_solving(lights):
     before = lights._store.current().knowledge
     lights.define_slot("room", values={"cellar": ["basement"]})

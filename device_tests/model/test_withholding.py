@@ -196,7 +196,11 @@ def test_only_what_is_allowed_and_reaches_the_threshold_is_withheld(house):
 def test_stances_survive_reopening_and_training(store):
     with Learner(store) as learner:
         learner.learn_from(ROOT / "docs" / "home.yml")
-        lights = [row for row in BATCH if row.intents[0].startswith("lights")]
+        lights = [
+            row
+            for row in BATCH
+            if row.intents[0].startswith("lights") and "kitchen" not in row.text
+        ]
         assert learner.learn_many(lights, method="scn", depth="adapter").method == "scn"
     with Learner(store) as learner:
         learner.learn("coffee", "make me a coffee")

@@ -103,6 +103,12 @@ def test_marking_a_stored_sentence_changes_it_and_undo_takes_that_back(shipped):
     assert (shipped.examples(), shipped.predict("turn on the porch light")) == before
 
 
+def test_the_last_value_that_markup_gives_is_saved_with_its_example(shipped):
+    shipped.learn("lights_on", "lamp on in the [hall](room:lobby)")
+    assert shipped.examples()[-1].slots[0].value == "lobby"
+    assert slots(shipped, "turn on the hall light") == [("room", "lobby")]
+
+
 def test_a_correction_gets_exactly_its_marks_even_none(shipped, tmp_path):
     shipped.correct("turn on [the big one](room)", "lights_on")
     shipped.correct("turn on the green light", "lights_on")
@@ -257,6 +263,9 @@ def test_the_commands_define_list_and_fill_slots(cli, tmp_path):
         {"name": "room", "text": "lounge", "value": "living room", "start": 10, "end": 16},
         {"name": "date", "text": "tomorrow", "value": "2028-01-01", "start": 17, "end": 25},
     ]
+    assert "a closed list" in cli("slot", "room", "--closed").stdout
+    assert "a closed list" in cli("slot", "room").stdout
+    assert "an open list" in cli("slot", "room", "--open").stdout
     assert "now must be a date" in cli("predict", "--now", "soon", "lights on").stderr
     assert "no example marks colour" in cli("slot", "colour", "--value", "red").stderr
     assert cli("forget", "--slot", "colour").stdout == "Removed the slot colour.\n"

@@ -33,7 +33,7 @@ def released(request, store):
     """Each has a tiny encoder, centroids and a correction, and what its release answered.
 
     The encoder of format 3 has fixed ranges, and that of the others a scale a token. That of
-    format 4 has a stance head, which takes a sentence with a tilde as negated.
+    format 4 has a stance head, which takes a sentence with a tilde as negated. Format 5 has a slot.
     """
     name = f"format-{request.param}"
     store.write_bytes(gzip.decompress((RELEASED / f"{name}.db.gz").read_bytes()))
@@ -50,6 +50,15 @@ def test_a_released_store_answers_as_it_did_and_is_not_changed_by_reading(releas
             assert dict(answer.ranking) == pytest.approx(scores, abs=0.02)
         assert learner.evaluate().examples == len(learner.examples())
     assert store.read_bytes() == before
+
+
+@pytest.mark.parametrize("released", [5], indirect=True)
+def test_a_released_slot_keeps_its_marks_and_its_list(released, store):
+    with Learner(store) as learner:
+        [slot] = learner.slots()
+        assert (slot.values, slot.patterns) == ({"it": ["tun"]}, [r"x\d+"])
+        [example] = [row for row in learner.examples() if row.slots]
+        assert learner.predict(example.text).commands[0].slots[0].value == "it"
 
 
 def test_a_released_store_gains_slots_when_it_is_taught_some(released, store):

@@ -19,8 +19,8 @@ from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
 from edge_cll.encoder.runtime import start_session
 from edge_cll.encoder.weights import EncoderWeights
 from edge_cll.errors import ExportError, warn
+from edge_cll.model.answers import read_commands
 from edge_cll.model.predict import predict
-from edge_cll.model.slots.types import typed_value
 from edge_cll.model.state import Snapshot
 from edge_cll.results import Command, Exported, Prediction, Slot
 from edge_cll.store.store import Store
@@ -70,7 +70,7 @@ def write_bundle(
     golden = golden_texts(intents)
     others = [*golden, *(f"{text} if you would" for text in _spread(repeats, REWORDED))]
     cases = _answers(folder, model.more_outputs, intents, [*others, *repeats])
-    _check(snapshot, values, cases[: len(others)], cases[len(others) :], TIPPED[precision])
+    _check(snapshot, cases[: len(others)], cases[len(others) :], TIPPED[precision])
     lines = ",\n".join(map(json.dumps, cases[: len(golden)]))
     (folder / "golden.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
     manifest = {
@@ -129,7 +129,6 @@ def _answers(
 
 def _check(
     snapshot: Snapshot,
-    values: Sequence[str],
     others: Sequence[dict[str, Any]],
     repeats: Sequence[dict[str, Any]],
     tipped: float,
@@ -148,7 +147,7 @@ def _check(
             if case["input_ids"] != tokenizer.encode(own.text).ids:
                 wrong.append(own.text)
                 continue
-            commands = _commands(snapshot, values, case)
+            commands = _commands(snapshot, case)
             is_near = _same_intents(own, case, gap) and _slots(own.commands) == _slots(commands)
             if cases is repeats and not is_near:
                 wrong.append(own.text)
@@ -163,23 +162,11 @@ def _check(
         )
 
 
-def _commands(snapshot: Snapshot, values: Sequence[str], case: dict[str, Any]) -> list[Command]:
-    """Read a case's tables as a client does, with the `values` of values.json. Scores are 0."""
-    text, slots = case["text"], list(snapshot.slots.items())
+def _commands(snapshot: Snapshot, case: dict[str, Any]) -> list[Command]:
+    """Return the commands that a case's tables give, with scores of 0."""
+    text, scores = case["text"], [0.0] * len(snapshot.intents)
     tokens = snapshot.encoder.tokenize(text)
-    commands = [
-        Command(snapshot.intents[column], 0, *tokens.locate(first, after))
-        for column, first, after in case["commands"]
-    ]
-    for command, slot, first, after, listed in case["slots"]:
-        name, definition = slots[slot]
-        end = tokens.encoding.offsets[after - 1][1]
-        words = text[tokens.encoding.offsets[first][0] : end].lstrip()
-        meaning = values[listed - 1] if listed else words
-        is_text = definition.type == "text"
-        value = meaning if is_text else typed_value(definition.type, meaning, _CLOCK)
-        commands[command].slots.append(Slot(name, words, value, end - len(words), end))
-    return commands
+    return read_commands(snapshot, text, tokens, scores, case["commands"], case["slots"], _CLOCK)
 
 
 def _same_intents(own: Prediction, case: dict[str, Any], gap: float) -> bool:

@@ -13,7 +13,8 @@ from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, TYPES, Graph, defau
 from edge_cll.encoder.tokens import is_readable, without_final_stops
 from edge_cll.encoder.weights import MAX_TOKENS, EncoderWeights
 from edge_cll.model.commands import MAX_COMMANDS
-from edge_cll.model.decision import Reading, decide
+from edge_cll.model.decision import decide
+from edge_cll.model.evidence import Reading
 from edge_cll.model.state import Snapshot
 
 # Clients sort by score, so intents that tie at 1 are set this far apart, in the learner's order.

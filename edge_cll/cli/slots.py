@@ -37,6 +37,7 @@ from edge_cll.wording import counted, listed
     help="A regular expression that values match. Repeats.",
 )
 @click.option("--closed", is_flag=True, help="Fill the slot only with what is listed or matches.")
+@click.option("--open", "opened", is_flag=True, help="Fill it with other words too, as at first.")
 @click.option("--add", is_flag=True, help="Add to the list and the patterns; do not replace them.")
 @click.option("--clear", is_flag=True, help="Empty the list and the patterns first.")
 @encoding_option
@@ -49,6 +50,7 @@ def slot(
     files: tuple[str, ...],
     patterns: tuple[str, ...],
     closed: bool,
+    opened: bool,
     add: bool,
     clear: bool,
     encoding: str,
@@ -62,8 +64,10 @@ def slot(
     edge-cll slot room --add --value attic
     edge-cll slot level --type number
     """
-    if add and clear:
-        raise click.UsageError("Give --add or --clear, not both.")
+    if (add and clear) or (opened and (closed or add)):
+        raise click.UsageError("Give --add without --clear, and --open without --closed or --add.")
+    # Only a new list opens a closed slot unasked.
+    keeps = add or not (lines or files or patterns or clear or opened)
     values: dict[str, list[str]] = {}
     for value, synonyms in (*map(parse_value, lines), *read_values(files, encoding).items()):
         values.setdefault(value, []).extend(synonyms)
@@ -74,7 +78,7 @@ def slot(
             values=values if lines or files or clear else None,
             patterns=patterns if patterns or clear else None,
             closed=closed,
-            add=add,
+            add=keeps,
         )
     show_saved(now, f"{now.name} is a slot of the type {now.type}, with {_listing(now)}.", as_json)
 

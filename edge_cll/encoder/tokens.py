@@ -49,12 +49,6 @@ class Tokens:
     truncated: bool
     encoding: Any = field(compare=False)  # The tokeniser's, with the tokens' places in the text
 
-    def locate(self, first: int, end: int) -> tuple[int, int]:
-        """Return where the words of the tokens from `first` up to `end` start and end."""
-        encoding = self.encoding
-        edges = (encoding.word_to_chars(encoding.token_to_word(at)) for at in (first, end - 1))
-        return next(edges)[0], next(edges)[1]
-
 
 class TextReader:
     """An encoder's tokeniser."""

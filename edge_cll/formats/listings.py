@@ -7,9 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from edge_cll.errors import InputError
-from edge_cll.examples import MAX_VALUES, Listing, Origin, check_slot_name
+from edge_cll.examples import MAX_VALUES, Listing, Origin, check_slot_name, check_value
 from edge_cll.formats.rows import Notice, RasaList
-from edge_cll.formats.value_lists import check_value
 from edge_cll.model.slots.automaton import check_pattern, compile_patterns
 from edge_cll.wording import quoted
 

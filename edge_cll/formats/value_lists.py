@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from edge_cll.errors import InputError, warn
-from edge_cll.examples import MAX_VALUES, Origin, check_text, located, one_or_many
+from edge_cll.examples import MAX_VALUES, Origin, check_text, check_value, located, one_or_many
 from edge_cll.formats import lines
 from edge_cll.formats.rows import MAX_ROWS, describe_lines
 from edge_cll.formats.writing import unescape_cell
@@ -21,15 +21,6 @@ _PADDING = ",;\t "
 _SECOND_CELL = re.compile(r'\t|^"(?:[^"]|"")*" *[,;]|[,;]"[^"]*"$')
 # In a CSV file, a bare comma or semicolon parts cells too, unless it parts synonyms or words.
 _SECOND_CSV_CELL = re.compile(r"[^=]*(?<!\\)[,;]\S")
-
-
-def check_value(value: str) -> str:
-    """Return a listed value or a synonym, without the spaces around it."""
-    if not isinstance(value, str):
-        raise InputError(f"a slot's value must be a string, not {type(value).__name__}")
-    if not check_text(value).strip():
-        raise InputError("a value is empty; write it as kitchen, or as hallway=hall,corridor")
-    return value.strip()
 
 
 def parse_value(line: str) -> tuple[str, tuple[str, ...]]:

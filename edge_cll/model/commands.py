@@ -5,15 +5,17 @@ for an intent of its own. As part of the decision, this is recorded for bundles 
 `decision.py`'s rules.
 """
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, branch, is_best, positions, unit
+from edge_cll.arrays import FAR, Array, as_table, branch, is_best, positions, unit
 from edge_cll.model.clauses import Heard, bounds
 from edge_cll.model.readout import Readout
+from edge_cll.model.stance import stance_mask
 from edge_cll.model.windows import WindowNetwork
-from edge_cll.model.withholding import Clauses
+from edge_cll.model.withholding import WORD_WEIGHT, Clauses
 
 # A bundle's table of commands has this many rows, so later commands are left out everywhere.
 MAX_COMMANDS = 16
@@ -24,8 +26,13 @@ SPILL = 0.5
 # A segment still scores lower than it would alone. Making up for that is safe among few intents,
 # where stray words seldom resemble one, so the gain is 1 plus this over the root of their number.
 SEGMENT_GAIN = 2.0
-# The raw score with which a segment's best intent is asked for.
-CLEAR_SEGMENT = 0.2
+# The raw score from which a segment's best intent is asked for: so much, and so much more for the
+# logarithm of the number of intents, since the best of many scores higher by chance.
+CLEAR_SEGMENT, CLEAR_GROWTH = 0.09, 0.056
+# An intent with this share of the best one's score is nearly level with it.
+NEARLY, _JUST_BEHIND = 0.6, 0.98
+_PRIME = 1_048_573
+_CONTEXT = stance_mask("trouble statement past lacking fine denied")
 
 
 class Segments(NamedTuple):
@@ -54,7 +61,7 @@ def find_cuts(head: WindowNetwork, ids: Array, middle: Array) -> Array:
 def find_segments(readout: Readout, heard: Heard) -> Segments:
     """Return the segments. A doubtful cut stands only between two that name different intents."""
     possible = _scored(readout, heard, heard.cuts > 0)
-    wins = is_best(possible.scores, axis=1) & (possible.scores >= CLEAR_SEGMENT)
+    wins = _clear_winners(possible.scores, len(readout.means))
     differs = (wins[1:] & ~wins[:-1]).any(axis=1) & wins[:-1].any(axis=1)
     stands = (heard.cuts >= SURE_CUT) | (differs.astype(np.float32) @ possible.spans[1:] > 0)
     cuts = (heard.cuts > 0) & stands
@@ -66,21 +73,33 @@ def _scored(readout: Readout, heard: Heard, cuts: Array) -> Segments:
     """Score the segments that start at `cuts` [T], each as if it had been said alone."""
     numbers, states = cuts.cumsum(), heard.states
     spans = (numbers == positions(cuts)[: numbers[-1] + 1][:, None]).astype(np.float32)
-    vectors = unit(unit(spans @ states[1:-1]) - SPILL * unit(states.sum(axis=0)) * cuts.any())
-    scores = readout.classifier.scores(readout.features(vectors), heard.ids[1:-1], spans)
-    return Segments(spans, scores * (1 + SEGMENT_GAIN / len(readout.means) ** 0.5 * cuts.any()))
+    vectors = unit(unit(spans @ states[1:-1]) - SPILL * unit(states.sum(axis=0)))
+    classifier, ids = readout.classifier, heard.ids[1:-1]
+    scores = classifier.scores(readout.features(vectors), ids, spans)
+    # Between intents that are nearly level, as "on" and "off" are, the segment's own words decide.
+    literal = scores + WORD_WEIGHT * classifier.token_scores(ids, spans)
+    top = scores.max(axis=1, keepdims=True)
+    favoured = is_best(np.where(scores >= NEARLY * top, literal, -FAR), axis=1)
+    scores = np.where(favoured, top, np.minimum(scores, _JUST_BEHIND * top))
+    if readout.example_stances is not None:  # "It's too dark" is the reason for what follows.
+        scores = scores * (spans @ heard.stances @ _CONTEXT < spans.sum(axis=1) / 2)[:, None]
+    return Segments(spans, scores * (1 + SEGMENT_GAIN / len(readout.means) ** 0.5))
+
+
+def _clear_winners(scores: Array, intents: int) -> Array:
+    """Mark each segment's best intent [K, C], if it is clear."""
+    return is_best(scores, axis=1) & (scores >= CLEAR_SEGMENT + CLEAR_GROWTH * log(intents))
 
 
 def by_segments(
-    raw_scores: Array, named: Array, segments: Segments, allowed: Array, shared: bool
+    readout: Readout, raw_scores: Array, named: Array, segments: Segments, allowed: Array
 ) -> tuple[Array, Array]:
     """Revise the whole utterance's `raw_scores` and `named` intents [C] by those of its segments.
 
-    If each clearly names an intent, those are all, unless stored examples have `shared` intents.
+    If each clearly names an intent, those are all, unless stored examples share intents.
     """
-    scores = np.where(allowed, segments.scores, -FAR)
-    wins = is_best(scores, axis=1) & (scores >= CLEAR_SEGMENT)
-    named = named & (~wins.any(axis=1).all() | shared)
+    wins = _clear_winners(np.where(allowed, segments.scores, -FAR), len(readout.means))
+    named = named & (~wins.any(axis=1).all() | (readout.extra_intents is not None))
     return np.maximum(raw_scores, segments.scores.max(axis=0)), wins.any(axis=0) | named
 
 
@@ -110,3 +129,22 @@ def find_commands(clauses: Clauses, segments: Array, passing: Array, selected: A
     spans = (places >= firsts) & (places < ends) & (owned == clauses.spans.sum(axis=0))
     order = spans.argmax(axis=1).argsort(kind="stable")[:MAX_COMMANDS]
     return Commands(intents[intent[order]], spans[order])
+
+
+def without_repeats(commands: Array, slots: Array, ids: Array) -> tuple[Array, Array]:
+    """Return the tables of `Decision`, with an intent twice only where its slots differ.
+
+    "It's too loud, turn it down" is one command. Those that are the same share one span.
+    """
+    numbers = positions(commands[:, 0])
+    sums = (ids * ids % _PRIME).cumsum()
+    marks = (sums[slots[:, 3] - 1] - sums[slots[:, 2] - 1] + 1) * (slots[:, 1] + 1) % _PRIME
+    owners = np.concatenate([slots[:, 0], numbers[:1]])  # One more, so that no table is empty
+    marks = (np.concatenate([marks + 1, numbers[:1]]) * (owners == numbers[:, None])).sum(axis=1)
+    same_intent = commands[:, :1] == commands[:, 0]
+    same = same_intent & (marks[:, None] == marks)
+    is_outdone = (marks == 0) & (same_intent & (marks > 0)).any(axis=1)
+    stays = (same.argmax(axis=1) == numbers) & ~is_outdone
+    merged = as_table(commands[:, 0], commands[:, 1], (same * commands[:, 2]).max(axis=1))
+    renumbered = np.concatenate([(stays.cumsum() - 1)[slots[:, 0]][:, None], slots[:, 1:]], axis=1)
+    return merged[stays], renumbered[stays[slots[:, 0]]]

@@ -5,7 +5,6 @@ once on the stand-ins of `bundle/tracing.py`, which record it as an ONNX graph. 
 this calls, nothing that depends on the utterance may pass through Python's `if`, `for` or `len`.
 """
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,23 +12,19 @@ import numpy as np
 from edge_cll.arrays import FAR, Array, as_table, branch, is_best, take
 from edge_cll.dckpn.count import MAX_COUNT, count_logits
 from edge_cll.encoder.encoder import pool
-from edge_cll.model.clauses import Heard, Parts, Splitter, bounds
+from edge_cll.model.clauses import Heard, bounds
 from edge_cll.model.commands import (
     Commands,
     Segments,
     by_segments,
     find_commands,
-    find_cuts,
-    find_segments,
+    without_repeats,
 )
+from edge_cll.model.evidence import Evidence, Model, Reading, by_carriers, hear, weigh_segments
 from edge_cll.model.rank_features import rank_features
 from edge_cll.model.readout import Readout, order_mark
-from edge_cll.model.slots.carriers import without_values
 from edge_cll.model.slots.filling import NO_SLOTS, fill_commands
-from edge_cll.model.slots.tagger import Tagger
-from edge_cll.model.slots.words import Text
-from edge_cll.model.windows import WindowNetwork
-from edge_cll.model.withholding import Clauses, Judge, Verdict, find_clauses
+from edge_cll.model.withholding import Clauses, Verdict, find_clauses
 
 # A query this close to a stored example, and with its `order_mark`, is a repeat of it. The margin
 # is for other CPUs, whose last float bits tip some int8 roundings the other way.
@@ -45,35 +40,6 @@ CLEAR_CLAUSE, CLEAR_LEAD = 0.3, 0.2
 # times how far the best intent that was not selected scores above `CONTENDER`.
 MISLEADING_BONUS = 6.0
 _UNCALIBRATED = np.array([[0.0, 1.0], [0.0, 1.0]])
-
-
-class Model(NamedTuple):
-    """The learned arrays that the decision takes."""
-
-    splitter: Splitter
-    readout: Readout
-    counter: Mapping[str, Array]  # The weights of the count predictor
-    judge: Judge | None  # None if the encoder has no stance head
-    thresholds: Array  # [C]: each intent's own, or -1 if it has none
-    command_head: WindowNetwork | None  # None if the encoder has none
-    tagger: Tagger | None  # None if no slot is marked
-
-
-class Reading(NamedTuple):
-    """An utterance of T tokens, with its end marks, as the encoder has read it."""
-
-    ids: Array  # [T]
-    states: Array  # [T, d]: the tokens' vectors
-    middle: Array  # [T, d]: those of the middle layer
-    spelling: tuple[Array, ...] = ()  # What `TokenSpeller.spell` gives, if there is a tagger
-
-
-class Evidence(NamedTuple):
-    """What the read-out makes of an utterance, before anything is chosen."""
-
-    parts: Parts
-    part_scores: Array  # [P, C], unbounded
-    scores: Array  # [C]: those of the whole and of the best clause together
 
 
 class Decision(NamedTuple):
@@ -95,12 +61,12 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
     """
     readout, tagger, judge = model.readout, model.tagger, model.judge
     repeated = _find_repeat(model, reading, allowed)
-    heard = _hear(model, reading)
-    evidence, segments = _weigh_segments(model, heard)
+    heard = hear(model, reading)
+    evidence, segments = weigh_segments(model, heard)
     if tagger:
         text = tagger.read(reading.ids, reading.middle, *reading.spelling)
         as_said = evidence.scores
-        heard, evidence, segments = _by_carriers(model, text, heard, evidence, segments, repeated)
+        heard, evidence, segments = by_carriers(model, text, heard, evidence, segments, repeated)
     raw_scores, order, asked = branch(
         repeated >= 0,
         lambda: _as_taught(evidence, take(readout.example_intents, repeated), allowed),
@@ -110,7 +76,7 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
 
     # Most utterances are one plain command, and are spared the clauses.
     has_doubts = judge.has_doubts(asked, heard.stances) & (repeated < 0) if judge else False
-    is_plain = ~(heard.cuts.any() | (asked.sum() > 1) | has_doubts)
+    is_plain = ~(segments.spans[1:].any() | (asked.sum() > 1) | has_doubts)
     clauses = branch(
         is_plain,
         lambda: Clauses._make([segments.scores] * 5 + [allowed[None]]),  # Never read
@@ -138,29 +104,15 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
         if tagger:
             bonus = MISLEADING_BONUS * np.maximum((as_said * ~selected).max() - CONTENDER, 0)
             slots = fill_commands(tagger, text, commands, repeated, bonus)
-        return as_table(commands.intents, *bounds(commands.spans)), slots
+            slots = model.exclusions.without_left_out(slots, reading.ids, heard.cuts, repeated < 0)
+        table = as_table(commands.intents, *bounds(commands.spans))
+        return branch(
+            is_plain, lambda: (table, slots), lambda: without_repeats(table, slots, reading.ids)
+        )
 
     has_commands = selected.any() & reading.ids[1:-1].any()
     commands, slots = branch(has_commands, tables, lambda: (NO_SLOTS[:, :3], NO_SLOTS))
     return Decision(scores, selected, order, verdict.withheld * passes[:, None], commands, slots)
-
-
-def weigh(model: Model, ids: Array, states: Array) -> Evidence:
-    """Score the whole utterance and each of its clauses, and mix the two."""
-    readout = model.readout
-    parts = model.splitter.split(ids, states)
-    features = readout.features(parts.vectors)
-    part_scores = readout.classifier.scores(features, ids[1:-1], parts.spans)
-    whole, clauses = part_scores[0], part_scores[1:]
-
-    def with_best_clause() -> Array:
-        behind_winner = clauses.max(axis=1, keepdims=True) - clauses
-        best = (clauses - readout.rival_weight * behind_winner).max(axis=0)
-        mixed: Array = whole + readout.clause_weight * (best - whole)
-        return mixed
-
-    has_clauses = parts.spans[1:].any()
-    return Evidence(parts, part_scores, branch(has_clauses, with_best_clause, lambda: whole))
 
 
 def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Array) -> Array:
@@ -168,43 +120,6 @@ def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Ar
     ranks = min(MAX_COUNT, len(readout.means))
     scores = evidence.scores[top] * allowed[top]
     return rank_features(readout, evidence.parts, evidence.part_scores[:, top], scores, top, ranks)
-
-
-def _hear(model: Model, reading: Reading) -> Heard:
-    """Run the heads that the store has."""
-    ids, states, head = reading.ids, reading.states, model.command_head
-    cuts = find_cuts(head, ids, reading.middle) if head else 0 * states[1:-1, 0]
-    stances = model.judge.reader.read(ids, states) if model.judge else states[1:-1, :1]
-    return Heard(ids, states, cuts, stances)
-
-
-def _weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
-    evidence = weigh(model, heard.ids, heard.states)
-    whole = Segments(evidence.parts.spans[:1], evidence.scores[None])
-    return evidence, branch(
-        heard.cuts.any(), lambda: find_segments(model.readout, heard), lambda: whole
-    )
-
-
-def _by_carriers(
-    model: Model, text: Text, said: Heard, evidence: Evidence, segments: Segments, repeated: Array
-) -> tuple[Heard, Evidence, Segments]:
-    """Hear and weigh the utterance again, without slots' values that would mislead."""
-    tagger, named = model.tagger, evidence.scores >= CLEAR_CLAUSE
-    if not tagger or model.splitter.pooling != "mean":
-        return said, evidence, segments
-    is_clear = (named.sum() == 1) & ~said.cuts.any()
-    if model.judge:
-        is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
-    heard = branch(
-        repeated >= 0,
-        lambda: said,
-        lambda: without_values(tagger, model.readout, text, said, segments, is_clear),
-    )
-    again = (heard.ids != said.ids).any()
-    return heard, *branch(
-        again, lambda: _weigh_segments(model, heard), lambda: (evidence, segments)
-    )
 
 
 def _clauses(model: Model, heard: Heard, allowed: Array, has_doubts: Any) -> Clauses:
@@ -229,10 +144,9 @@ def _by_topic(
     """Return the raw scores [C], the order of the columns [C], and which intents are named [C]."""
     scores, order, count = _rank(model, evidence, allowed)
     named = (order.argsort() < count) & allowed
-    shared = model.readout.extra_intents is not None
     revised, asked = branch(
         segments.spans[1:].any(),
-        lambda: by_segments(scores, named, segments, allowed, shared),
+        lambda: by_segments(model.readout, scores, named, segments, allowed),
         lambda: (scores, named),
     )
     return revised, order, asked

@@ -10,10 +10,12 @@ from edge_cll.arrays import Array
 from edge_cll.encoder.encoder import pool
 from edge_cll.encoder.tokens import Tokens
 from edge_cll.examples import check_known
-from edge_cll.model.decision import Decision, Reading, decide
+from edge_cll.model.answers import locate, read_commands
+from edge_cll.model.decision import Decision, decide
+from edge_cll.model.evidence import Reading
 from edge_cll.model.state import Snapshot
 from edge_cll.model.withholding import REASONS
-from edge_cll.results import Command, Neighbour, Prediction, Ranked, Slot, Withheld
+from edge_cll.results import Neighbour, Prediction, Ranked, Withheld
 
 NEIGHBOURS = 3
 
@@ -87,40 +89,16 @@ def _prediction(
     # This skips the Python-level constructor, which a query would call for every intent.
     ranking = list(map(tuple.__new__, repeat(Ranked), pairs))
     chosen = names[decision.selected[order]].tolist()
-    withheld, commands = _withheld(now, tokens, decision), _commands(now, tokens, decision)
-    for command, *slot in decision.slots.tolist():
-        commands[command].slots.append(_slot(now, text, tokens, clock, *slot))
+    tables = decision.commands.tolist(), decision.slots.tolist()
+    commands = read_commands(now, text, tokens, decision.scores.tolist(), *tables, clock)
+    withheld = _withheld(now, text, tokens, decision)
     return Prediction(text, chosen, ranking, tokens.truncated, withheld, commands)
 
 
-def _commands(now: Snapshot, tokens: Tokens, decision: Decision) -> list[Command]:
-    return [
-        Command(now.intents[column], float(decision.scores[column]), *tokens.locate(first, end))
-        for column, first, end in decision.commands.tolist()
-    ]
-
-
-def _slot(now: Snapshot, text: str, tokens: Tokens, clock: datetime | None, *row: int) -> Slot:
-    """Return the slot that a row of `Decision.slots` gives, after its command."""
-    slot, first, after, number = row
-    name, definition = list(now.slots.items())[slot]
-    end = tokens.encoding.token_to_chars(after - 1)[1]
-    words = text[tokens.encoding.token_to_chars(first)[0] : end].lstrip()
-    start = end - len(words)
-    assert now.model.tagger
-    meaning = definition.value(number - now.model.tagger.lists.firsts[slot]) if number else words
-    if definition.type == "text":
-        return Slot(name, words, meaning, start, end)
-    from edge_cll.model.slots.types import typed_value  # Late, since it is slow to import.
-
-    value = typed_value(definition.type, meaning, clock or datetime.now())
-    return Slot(name, words, value, start, end)
-
-
-def _withheld(now: Snapshot, tokens: Tokens, decision: Decision) -> list[Withheld]:
+def _withheld(now: Snapshot, text: str, tokens: Tokens, decision: Decision) -> list[Withheld]:
     found = []
     for column in decision.withheld[:, 0].nonzero()[0]:
         reason, first, end = decision.withheld[column].tolist()
-        span = tokens.locate(first, end)
+        span = locate(text, tokens, first, end)
         found.append(Withheld(now.intents[column], REASONS[reason - 1], *span))
     return sorted(found, key=lambda each: each.start)

@@ -12,7 +12,8 @@ from edge_cll.encoder.tuning import Tuning
 from edge_cll.encoder.weights import EncoderWeights
 from edge_cll.model import traces
 from edge_cll.model.clauses import Splitter
-from edge_cll.model.decision import Model
+from edge_cll.model.evidence import Model
+from edge_cll.model.exclusions import Exclusions
 from edge_cll.model.profiles import find_profiles
 from edge_cll.model.readout import Readout, order_marks
 from edge_cll.model.settings import DEFAULT
@@ -125,7 +126,14 @@ class Snapshot:
             tagger = Tagger(self.setup.slot_head, readout.columns, list(self.slots.values()))
         command_head = WindowNetwork(head) if head else None
         return Model(
-            splitter, readout, self.setup.counter, judge, np.array(own), command_head, tagger
+            splitter,
+            readout,
+            self.setup.counter,
+            judge,
+            np.array(own),
+            command_head,
+            Exclusions(self.encoder.reader),
+            tagger,
         )
 
     @cached_property

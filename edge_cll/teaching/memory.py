@@ -174,12 +174,12 @@ def _settle(
     return winner
 
 
-def _marks(example: Example) -> list[tuple[str, list[str], int]]:
+def _marks(example: Example) -> list[tuple[object, ...]]:
     """Return an example's slots, in a form that case and spacing do not change."""
     text = example.text
     return [
-        (name, text[start:end].lower().split(), len("".join(text[:start].split())))
-        for name, start, end, _ in example.slots
+        (name, text[start:end].lower().split(), len("".join(text[:start].split())), value)
+        for name, start, end, value in example.slots
     ]
 
 

@@ -164,7 +164,9 @@ class _Departed:
 
 
 def _marks(example: Example) -> list[str]:
-    return [f"{name}={example.text[start:end]}" for name, start, end, _ in example.slots]
+    return [
+        f"{name}={example.text[start:end]}={value}" for name, start, end, value in example.slots
+    ]
 
 
 def _digest(name: str, rows: Sequence[Example]) -> str:

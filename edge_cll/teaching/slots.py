@@ -12,7 +12,8 @@ from edge_cll.encoder.encoder import Encoder
 from edge_cll.encoder.loading import read_extra_head
 from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT, SLOT_FILE
 from edge_cll.errors import InputError
-from edge_cll.examples import MAX_SPELLINGS, MAX_VALUES, Example, Listing
+from edge_cll.examples import MAX_SPELLINGS, MAX_VALUES, Example, Listing, Span
+from edge_cll.markup import marked_up
 from edge_cll.model.slots.definition import TYPES, Definition
 from edge_cll.model.slots.indexing import build_definition
 from edge_cll.model.slots.marks import marked_slots
@@ -55,10 +56,8 @@ def define_slot(store: Store, name: str, edit: SlotEdit) -> Change:
         if before.closed and not after.closed:
             warnings.append(f"{name} was closed, and is now open; pass --closed to close it again")
         if name not in now.slots:
-            warnings.append(
-                f"no example marks {name} yet, so it is never filled; teach some, as in "
-                f"[words]({name})"
-            )
+            sample = marked_up(Example("words", (), slots=(Span(name, 0, 5),)))
+            warnings.append(f"no example marks {name} yet, so nothing fills it; write {sample}")
         if after is before and name in now.setup.slots:
             return Change(knowledge=now.knowledge, warnings=warnings)
         setup, knowledge = replace(now.setup, slots={**now.setup.slots, name: after}), now.knowledge
@@ -91,9 +90,14 @@ def setup_for_lesson(
 ) -> tuple[Setup, list[str]]:
     """Return the settings with the heads and the lists that a lesson brings, and any warnings."""
     setup = now.setup
+    additions, warnings = _additions(now, examples, listings)
     if not (setup.slot_head or now.slots) and any(example.slots for example in examples):
         setup = with_slot_head(setup, now.encoder)
-    additions, warnings = _additions(now, examples, listings)
+        if setup.encoder == DEFAULT and not setup.stance:
+            warnings.append(
+                'this store cannot tell "do" from "don\'t", so it fills slots from negated words '
+                "too; `edge-cll upgrade` mends that"
+            )
     for name, listing in additions.items():
         before = setup.definitions([name])[name]
         edit = SlotEdit(values=listing.values, patterns=listing.patterns, add=True)

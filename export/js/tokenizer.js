@@ -3,6 +3,8 @@
 const DROPPED = "d";
 const LETTER = "l";
 const ALONE = "a";
+// An accent that follows its letter is dropped, and is still part of the word in the text.
+const ACCENT = /[\u0300-\u036f]/;
 
 export class Tokenizer {
   #rules;
@@ -51,6 +53,8 @@ export class Tokenizer {
         if (word) yield word;
         if (kind === ALONE) yield { letters: [letter], ends: [end], start, end };
         word = null;
+      } else if (word?.end === start && ACCENT.test(letter)) {
+        word.end = end;
       }
     }
     if (word) yield word;

@@ -6,6 +6,7 @@ It needs onnxruntime and tokenizers alone, and values.py beside it for slots tha
 
 import json
 import os
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -14,6 +15,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 from tokenizers import Tokenizer
 
+ACCENTS = re.compile("[\u0300-\u036f]*")
 REASONS = {1: "negated", 2: "mentioned"}
 
 
@@ -41,7 +43,11 @@ class Bundle:
         chosen.sort(key=lambda at: -outputs["scores"][at])
         scores = {self.intents[at]: outputs["scores"][at] for at in chosen}
         withheld = [
-            {"intent": self.intents[at], "reason": REASONS[reason], **locate(tokens, first, after)}
+            {
+                "intent": self.intents[at],
+                "reason": REASONS[reason],
+                **locate(text, tokens, first, after),
+            }
             for at, (reason, first, after) in enumerate(outputs.get("withheld", []))
             if reason
         ]
@@ -55,7 +61,7 @@ class Bundle:
         commands = []
         # Rows of zeros pad both tables.
         for column, first, after in filter(any, outputs["commands"]):
-            intent, span = self.intents[column], locate(tokens, first, after)
+            intent, span = self.intents[column], locate(text, tokens, first, after)
             commands.append({"intent": intent, "score": scores[intent], **span, "slots": []})
         for command, *row in filter(any, outputs["slots"]):
             commands[command]["slots"].append(self._slot(text, tokens, *row))
@@ -63,7 +69,7 @@ class Bundle:
 
     def _slot(self, text, tokens, slot, first, after, listed):
         name, type = self.slots[slot]["name"], self.slots[slot]["type"]
-        end = tokens.offsets[after - 1][1]
+        end = with_accents(text, tokens.offsets[after - 1][1])
         # Some tokenisers count the space before a word as part of it.
         said = text[tokens.offsets[first][0] : end].lstrip()
         value = self.values[listed - 1] if listed else said
@@ -84,11 +90,16 @@ def read_values(folder, manifest):
     return json.loads(content)
 
 
-def locate(tokens, first, after):
+def with_accents(text, end):
+    """Move the `end` of a word past any accents that follow its last letter in pieces."""
+    return ACCENTS.match(text, end).end()
+
+
+def locate(text, tokens, first, after):
     """Return where the words of the tokens from `first` up to `after` start and end."""
     start, _ = tokens.word_to_chars(tokens.token_to_word(first))
     _, end = tokens.word_to_chars(tokens.token_to_word(after - 1))
-    return {"start": start, "end": end}
+    return {"start": start, "end": with_accents(text, end)}
 
 
 def main(folder, text, *options):

@@ -67,7 +67,7 @@ def without_values(
         is_sure = (values * ~has_rival).any(axis=0) & (sureness >= SURE_SPAN)
         return Heard(
             ids=np.concatenate([said.ids[:1], said.ids[1:-1] * ~hidden, said.ids[-1:]]),
-            states=_as_carriers(said.states, named, vectors, hidden),
+            states=_as_carriers(said.states, named * carriers, named * values),
             cuts=said.cuts,
             stances=said.stances[_nearest_outside(hidden | is_sure)],
         )
@@ -96,13 +96,17 @@ def _value_scores(tagger: Tagger, text: Text, segments: Array, tried: Array) -> 
     return scores
 
 
-def _as_carriers(states: Array, named: Array, vectors: Array, hidden: Array) -> Array:
-    """Give each token of the `named` segments [K, T] its carrier's vector, faintly if `hidden`."""
+def _as_carriers(states: Array, carriers: Array, values: Array) -> Array:
+    """Take the `values` [K, T] out of the token vectors of their `carriers` [K, T].
+
+    A value's own tokens get a faint copy of the carrier's vector, so that no clause is empty.
+    """
     inner = states[1:-1]
-    lengths = np.sqrt((inner * inner).sum(axis=1)) * np.where(hidden, _FAINT, 1)
-    is_named = named.sum(axis=0)[:, None] > 0
-    inner = np.where(is_named, (named.T @ vectors) * lengths[:, None], inner)
-    marks = ~is_named.any()  # The marks at the ends hold the values too.
+    means = carriers @ inner / np.maximum(carriers.sum(axis=1, keepdims=True), 1)
+    spills = SPILL * np.sqrt((means * means).sum(axis=1, keepdims=True)) * unit(values @ inner)
+    is_value = values.sum(axis=0)[:, None] > 0
+    inner = np.where(is_value, _FAINT * values.T @ (means - spills), inner - carriers.T @ spills)
+    marks = ~is_value.any()  # The marks at the ends hold the values too.
     return np.concatenate([states[:1] * marks, inner, states[-1:] * marks])
 
 

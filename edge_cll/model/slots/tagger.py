@@ -20,8 +20,11 @@ from edge_cll.model.windows import window
 
 # A word's inside, start and end scores become logits as (score - NEUTRAL) * GAIN.
 NEUTRAL, GAIN = np.array([[0.25, 0.35, 0.35], [4, 6, 6]], np.float32)
-# What a span gains by being listed or by matching a pattern, for each of its words.
-LISTED_BONUS = 4.5
+# What a span gains by being listed or by matching a pattern, for each of its words: in an open
+# list, and in a closed one.
+LISTED_BONUS, CLOSED_BONUS = 4.5, 7.0
+# What a word gains in a slot of free text, if typo correction has taken it for another.
+CORRECTED_BONUS = 3.0
 # Enough to keep a span off a word, and small enough to leave a running sum exact.
 _BARRED = 100
 
@@ -57,13 +60,15 @@ class Tagger:
         self._head, self._reader = head, WordReader(head)
         self.columns, self.lists = columns, Lists(definitions)
         self._closed = np.array([each.closed for each in definitions])[columns.slots]
+        self._listed_bonus = np.where(self._closed, CLOSED_BONUS, LISTED_BONUS)
         is_text = np.array([each.type == "text" for each in definitions])[columns.slots]
         self.is_free_text = is_text & ~self._closed
 
     def read(self, ids: Array, middle: Array, joins: Array, letters: Array) -> Text:
         """Read an utterance. All four arrays have a row for each token, with the end marks."""
         words = find_words(joins[1:-1])
-        return Text(words, window(self._reader.features(words, ids, middle)), letters[1:-1])
+        features = window(self._reader.features(words, ids, middle))
+        return Text(words, features, letters[1:-1], words.members @ (middle[1:-1, 0] == 0) > 0)
 
     def fill(
         self, text: Text, columns: Array, places: Array, repeated: Array, bonus: Array | float
@@ -76,14 +81,15 @@ class Tagger:
         """
         slots, order = take(self.columns.slots, columns), positions(text.words.firsts)
         logits = self._logits(text, columns, places)
-        inside = np.where(places > 0, logits[:, :, 0], -_BARRED)
+        may_be_name = text.corrected[:, None] & take(self.is_free_text, columns)
+        inside = np.where(places > 0, logits[:, :, 0] + CORRECTED_BONUS * may_be_name, -_BARRED)
         sums = inside.cumsum(axis=0)
         guessed = (inside - sums + logits[:, :, 1] + bonus)[:, None] + (sums + logits[:, :, 2])
         lengths = (order - order[:, None] + 1).astype(np.float32)[:, :, None]
         fits = (places[:, None] == places) & (lengths > 0)
         if not self.lists.is_empty:
             values, known = self.lists.known(text, slots, fits)
-            guessed = guessed + LISTED_BONUS * lengths * known
+            guessed = self._favouring_listed(guessed, known & fits, lengths, columns)
 
         is_own = self.columns.marks[:, 0] == repeated
         scores = branch(
@@ -124,6 +130,29 @@ class Tagger:
             hidden = hidden + take(self.columns.traits, columns) @ head["from_traits"]
             logits = logits + np.maximum(hidden + head["bias"], 0) @ head["to_logits"]
         return logits
+
+    def _favouring_listed(
+        self, scores: Array, known: Array, lengths: Array, columns: Array
+    ) -> Array:
+        """Raise the `scores` [W, W, Q] of `known` spans. "Bedroom 2" also outdoes its "bedroom"."""
+        scores = scores + take(self._listed_bonus, columns) * lengths * known
+        is_long = known & (lengths > 1)
+
+        def outdoing_parts() -> Array:
+            order, places = positions(lengths[0, :, 0]), is_long.nonzero()
+            first, last, column = (places[axis][:, None] for axis in range(3))
+            inside = (order >= first) & (order <= last)  # [F, W]
+            parts = inside[:, :, None] & inside[:, None] & (lengths[:, :, 0] > 0)
+            own = scores.transpose(2, 0, 1)[column[:, 0]]  # [F, W, W]
+            best = np.where(parts, own, -FAR).max(axis=2).max(axis=1) + inside.sum(axis=1) / 10
+            ends = (order == first)[:, :, None] & (order == last)[:, None]
+            by_column = best[:, None] * (column == positions(columns))
+            raised: Array = np.where(
+                is_long, ends.transpose(1, 2, 0).astype(np.float32) @ by_column, scores
+            )
+            return raised
+
+        return branch(is_long.any(), outdoing_parts, lambda: scores)
 
     def _as_marked(self, is_own: Array, order: Array, slots: Array) -> Array:
         """Return [W, W, Q]: whether one of the marks `is_own` gives words i to j to each slot."""

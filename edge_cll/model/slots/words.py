@@ -29,6 +29,7 @@ class Text(NamedTuple):
     words: Words
     features: Array  # [W, 3 F]
     letters: Array  # [T, L]: each token's, padded with zeros
+    corrected: Array  # [W]: whether typo correction has changed the word
 
 
 def find_words(joins: Array) -> Words:

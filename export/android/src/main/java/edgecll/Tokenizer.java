@@ -81,6 +81,8 @@ public final class Tokenizer {
         if (kind != LETTER && kind != DROPPED) endWord(word, tokens);
         if (kind == LETTER || kind == ALONE) word.add(code, at, end);
         if (kind == ALONE) endWord(word, tokens);
+        // An accent that follows its letter is dropped, and is still part of the word in the text.
+        if (word.end == at && code >= 0x300 && code <= 0x36f) word.end = end;
       }
       at = end;
     }

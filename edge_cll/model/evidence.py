@@ -1,0 +1,136 @@
+"""The first half of the decision: what the heads and the read-out make of an utterance.
+
+Nothing is chosen here. It is recorded for bundles too, and follows `decision.py`'s rules.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_cll.arrays import Array, branch, positions
+from edge_cll.model.clauses import Heard, Parts, Splitter
+from edge_cll.model.commands import (
+    Segments,
+    find_cuts,
+    find_segments,
+)
+from edge_cll.model.exclusions import Exclusions
+from edge_cll.model.readout import Readout
+from edge_cll.model.slots.carriers import without_values
+from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.slots.words import Text
+from edge_cll.model.windows import WindowNetwork, window
+from edge_cll.model.withholding import Judge
+
+# The raw score from which an utterance plainly names an intent.
+NAMED = 0.3
+# The sureness of a cut that the command head did not propose.
+_DOUBTFUL = np.float32(0.01)
+
+
+class Model(NamedTuple):
+    """The learned arrays that the decision takes."""
+
+    splitter: Splitter
+    readout: Readout
+    counter: Mapping[str, Array]  # The weights of the count predictor
+    judge: Judge | None  # None if the encoder has no stance head
+    thresholds: Array  # [C]: each intent's own, or -1 if it has none
+    command_head: WindowNetwork | None  # None if the encoder has none
+    exclusions: Exclusions
+    tagger: Tagger | None  # None if no slot is marked
+
+
+class Reading(NamedTuple):
+    """An utterance of T tokens, with its end marks, as the encoder has read it."""
+
+    ids: Array  # [T]
+    states: Array  # [T, d]: the tokens' vectors
+    middle: Array  # [T, d]: those of the middle layer
+    spelling: tuple[Array, ...] = ()  # What `TokenSpeller.spell` gives, if there is a tagger
+
+
+class Evidence(NamedTuple):
+    """What the read-out makes of an utterance, before anything is chosen."""
+
+    parts: Parts
+    part_scores: Array  # [P, C], unbounded
+    scores: Array  # [C]: those of the whole and of the best clause together
+
+
+def weigh(model: Model, ids: Array, states: Array) -> Evidence:
+    """Score the whole utterance and each of its clauses, and mix the two."""
+    readout = model.readout
+    parts = model.splitter.split(ids, states)
+    features = readout.features(parts.vectors)
+    part_scores = readout.classifier.scores(features, ids[1:-1], parts.spans)
+    whole, clauses = part_scores[0], part_scores[1:]
+
+    def with_best_clause() -> Array:
+        behind_winner = clauses.max(axis=1, keepdims=True) - clauses
+        best = (clauses - readout.rival_weight * behind_winner).max(axis=0)
+        mixed: Array = whole + readout.clause_weight * (best - whole)
+        return mixed
+
+    has_clauses = parts.spans[1:].any()
+    return Evidence(parts, part_scores, branch(has_clauses, with_best_clause, lambda: whole))
+
+
+def hear(model: Model, reading: Reading) -> Heard:
+    """Run the heads that the store has."""
+    ids, states, head = reading.ids, reading.states, model.command_head
+    cuts = find_cuts(head, ids, reading.middle) if head else 0 * states[1:-1, 0]
+
+    def without_exclusions() -> Array:
+        """Start no command in "rather than the", or just after it."""
+        ends = model.exclusions.phrase_ends(ids)
+        kept: Array = cuts * (window(ends[:, None] * 1).sum(axis=1) == 0)
+        return kept
+
+    sure_cuts = branch(cuts.any(), without_exclusions, lambda: cuts)
+    stances = model.judge.reader.read(ids, states) if model.judge else states[1:-1, :1]
+    return Heard(ids, states, sure_cuts, stances)
+
+
+def weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
+    """Weigh the utterance, and find its segments. One that is not cut is its own only segment."""
+    evidence = weigh(model, heard.ids, heard.states)
+    whole = Segments(evidence.parts.spans[:1], evidence.scores[None])
+    cuts, clauses = heard.cuts, evidence.parts.spans[1:]
+
+    def at_clauses() -> Array:
+        """Try each clause as a segment. The head misses "and the porch light off"."""
+        starts = positions(cuts)[:, None] == clauses.argmax(axis=1)[1:]
+        tried: Array = cuts + _DOUBTFUL * starts.any(axis=1)
+        return tried
+
+    tried = heard
+    if model.command_head:
+        names_two = clauses.any() & ((evidence.scores >= NAMED).sum() > 1) & ~cuts.any()
+        tried = heard._replace(cuts=branch(names_two, at_clauses, lambda: cuts))
+
+    def found() -> Segments:
+        segments = find_segments(model.readout, tried)
+        return branch(segments.spans[1:].any(), lambda: segments, lambda: whole)
+
+    return evidence, branch(tried.cuts.any(), found, lambda: whole)
+
+
+def by_carriers(
+    model: Model, text: Text, said: Heard, evidence: Evidence, segments: Segments, repeated: Array
+) -> tuple[Heard, Evidence, Segments]:
+    """Hear and weigh the utterance again, without slots' values that would mislead."""
+    tagger, named = model.tagger, evidence.scores >= NAMED
+    if not tagger or model.splitter.pooling != "mean":
+        return said, evidence, segments
+    is_clear = (named.sum() == 1) & ~said.cuts.any()
+    if model.judge:
+        is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
+    heard = branch(
+        repeated >= 0,
+        lambda: said,
+        lambda: without_values(tagger, model.readout, text, said, segments, is_clear),
+    )
+    again = (heard.ids != said.ids).any()
+    return heard, *branch(again, lambda: weigh_segments(model, heard), lambda: (evidence, segments))

@@ -54,7 +54,7 @@ export class Tokenizer {
         if (kind === ALONE) yield { letters: [letter], ends: [end], start, end };
         word = null;
       } else if (word?.end === start && ACCENT.test(letter)) {
-        word.end = end;
+        word.end = word.ends[word.ends.length - 1] = end;
       }
     }
     if (word) yield word;

@@ -54,6 +54,12 @@ public final class Tokenizer {
       letters.appendCodePoint(code);
       while (ends.size() < letters.length()) ends.add(to);
     }
+
+    /** An accent that follows its letter is dropped, and is still part of the word in the text. */
+    void addAccent(int from, int to) {
+      int last = ends.size() - 1;
+      if (last >= 0 && ends.get(last) == from) ends.set(last, to);
+    }
   }
 
   /** The model's {@code input_ids} for one utterance, cut at its length. */
@@ -81,8 +87,7 @@ public final class Tokenizer {
         if (kind != LETTER && kind != DROPPED) endWord(word, tokens);
         if (kind == LETTER || kind == ALONE) word.add(code, at, end);
         if (kind == ALONE) endWord(word, tokens);
-        // An accent that follows its letter is dropped, and is still part of the word in the text.
-        if (word.end == at && code >= 0x300 && code <= 0x36f) word.end = end;
+        if (kind == DROPPED && code >= 0x300 && code <= 0x36f) word.addAccent(at, end);
       }
       at = end;
     }

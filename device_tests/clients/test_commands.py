@@ -11,6 +11,7 @@ import pytest
 from device_tests.bundle.slotted import QUESTIONS, VALUES, client_commands, without_scores
 from device_tests.clients import EXPORT, Files, ask_python, run
 from edge_cll.bundle.golden import AWKWARD
+from edge_cll.model.answers import _with_accents
 
 SCRIPT = EXPORT / "python" / "predict.py"
 
@@ -66,10 +67,11 @@ def test_spans_end_where_pythons_do_in_odd_and_cut_off_texts(js, java, slotted_b
         for text, answer in zip(texts, answers, strict=True):
             offsets = tokenizer.encode(text).offsets[1:-1]
             units = [len(text[:at].encode("utf-16-le")) // 2 for at in range(len(text) + 1)]
+            ends = [units[_with_accents(text, end)] for _, end in offsets]
             for command in answer["commands"]:
                 for span in (command, *command["slots"]):
                     assert span["start"] in [units[start] for start, _ in offsets], text
-                    assert span["end"] in [units[end] for _, end in offsets], text
+                    assert span["end"] in ends, text
                     compared += 1
     assert compared > len(texts)
 

@@ -15,7 +15,7 @@ from edge_cll.model.clauses import Heard, bounds
 from edge_cll.model.readout import Readout
 from edge_cll.model.stance import stance_mask
 from edge_cll.model.windows import WindowNetwork
-from edge_cll.model.withholding import WORD_WEIGHT, Clauses
+from edge_cll.model.withholding import JUST_BEHIND, WORD_WEIGHT, Clauses
 
 # A bundle's table of commands has this many rows, so later commands are left out everywhere.
 MAX_COMMANDS = 16
@@ -30,7 +30,7 @@ SEGMENT_GAIN = 2.0
 # logarithm of the number of intents, since the best of many scores higher by chance.
 CLEAR_SEGMENT, CLEAR_GROWTH = 0.09, 0.056
 # An intent with this share of the best one's score is nearly level with it.
-NEARLY, _JUST_BEHIND = 0.6, 0.98
+NEARLY = 0.6
 _PRIME = 1_048_573
 _CONTEXT = stance_mask("trouble statement past lacking fine denied")
 
@@ -80,7 +80,7 @@ def _scored(readout: Readout, heard: Heard, cuts: Array) -> Segments:
     literal = scores + WORD_WEIGHT * classifier.token_scores(ids, spans)
     top = scores.max(axis=1, keepdims=True)
     favoured = is_best(np.where(scores >= NEARLY * top, literal, -FAR), axis=1)
-    scores = np.where(favoured, top, np.minimum(scores, _JUST_BEHIND * top))
+    scores = np.where(favoured, top, np.minimum(scores, JUST_BEHIND * top))
     if readout.example_stances is not None:  # "It's too dark" is the reason for what follows.
         scores = scores * (spans @ heard.stances @ _CONTEXT < spans.sum(axis=1) / 2)[:, None]
     return Segments(spans, scores * (1 + SEGMENT_GAIN / len(readout.means) ** 0.5))
@@ -121,7 +121,8 @@ def find_commands(clauses: Clauses, segments: Array, passing: Array, selected: A
     contenders = np.where(within.T @ has_command > 0, scores, -2 * FAR)
     owns = is_home | (is_best(contenders, axis=1) & ~refused)
 
-    segment, intent = has_command.nonzero()[0], has_command.nonzero()[1]
+    pairs = has_command.nonzero()
+    segment, intent = pairs[0], pairs[1]
     owned = (within[segment] * owns.T[intent]) @ clauses.spans
     # The conjunctions and commas between a command's clauses are part of it.
     firsts, ends = (edge[:, None] - 1 for edge in bounds(owned))

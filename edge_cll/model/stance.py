@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from edge_cll.arrays import Array, look_up, take
+from edge_cll.arrays import Array, look_up, positions, take
 from edge_cll.encoder.weights import MAX_TOKENS
 
 # The head's outputs, each with an example. Their order is part of the format of its weights.
@@ -62,8 +62,8 @@ class StanceReader:
         weights = self._weights
         rows = look_up(self._rows, ids)
         hidden = states @ weights["project"] + take(weights["words"], rows)
-        positions = (ids >= 0).cumsum()
-        biases = take(self._biases, positions - positions[:, None], axis=2)
+        places = positions(ids)
+        biases = take(self._biases, places - places[:, None], axis=2)
         for n in range(BLOCKS):
             keys = weights[f"{n}.key"].swapaxes(1, 2) @ hidden.T
             attention = _softmax(hidden @ weights[f"{n}.query"] @ keys + biases[n])

@@ -30,7 +30,7 @@ TYPICAL = 0.3
 # The encoder reads "don't turn on" as "turn off". So in telling which intent a clause names, the
 # words that it shares with the examples count this much more.
 WORD_WEIGHT = 10
-_JUST_BEHIND = 0.98
+JUST_BEHIND = 0.98
 
 _COMMAND = stance_mask("asked wish stop enquiry")
 _MENTION = stance_mask("question howto recall past statement later")
@@ -149,7 +149,7 @@ class Judge(NamedTuple):
         # What a clause names is reported in place of its winner, and ranks just behind that.
         reported = (named | (refused_at_home & dropped & ~losers)) & ~asked
         losers_scores = (losers * plain.raw_scores).max(axis=1, keepdims=True)
-        behind = np.where(named & ~asked, _JUST_BEHIND * losers_scores, -FAR).max(axis=0)
+        behind = np.where(named & ~asked, JUST_BEHIND * losers_scores, -FAR).max(axis=0)
         is_substitute = asked & (dropped | ~plain.asked)
         raw_scores = np.where(is_substitute, substitutes, np.maximum(plain.raw_scores, behind))
         rows = _described(clauses)[np.where(reported, claims, -FAR).argmax(axis=0)]

@@ -31,7 +31,7 @@ def test_a_line_gives_a_value_and_its_synonyms(line, expected):
     [
         ("a.txt", TEXT),
         ("a.txt", "\ufeff" + TEXT.replace("\n", " \r\n\r\n")),
-        ("a.txt.gz", gzip.compress(TEXT.encode())),
+        ("a.txt.gz", gzip.compress(TEXT.encode(), mtime=0)),  # Workers must name the test alike.
         ("a.txt", "kitchen\nhallway=hall\ncafé\nhallway=corridor,hall\nhallway"),
         ("a.csv", 'sep=,\n"kitchen",,\n"hallway=hall,corridor",,\n"",,\ncafé,,\n'),
     ],

@@ -63,21 +63,62 @@ export interface PredictOptions {
   only?: readonly string[];
 }
 
+/** One intent, several, or null for "no intent". */
+export type Intents = string | readonly string[] | null;
+
+/** What a lesson did to the personal layer, counted in sentences. */
+export interface Lesson {
+  added: number;
+  /** Those that the layer had with other intents or slots, or that have become corrections. */
+  changed: number;
+  unchanged: number;
+  /** The examples that the layer's fixed memory had no room for, with their markup. */
+  dropped: string[];
+}
+
+/**
+ * The calls from `learn` to `examples` need `load(bundle, { personal })`. They take effect in the
+ * order that they were made. One that resolves has been saved, and one that rejects has changed nothing.
+ */
 export interface Classifier {
+  /** The bundle's intents, and then the personal ones, as of the last call that finished. */
   readonly intents: readonly string[];
+  /** Intents that an earlier bundle had and this one lacks. Their examples stay saved. */
+  readonly missing: readonly string[];
   /** The bundle's threshold. */
   readonly threshold: number;
   tokenize(text: string): { ids: number[]; truncated: boolean };
   predict(text: string, options?: PredictOptions): Promise<Prediction>;
-  /** Frees the model. */
+  /** Teaches sentences, which may mark slots, as in "call [Anna](contact)". */
+  learn(intents: Intents, texts: string | readonly string[]): Promise<Lesson>;
+  /** Gives the right answer for a sentence that was answered wrongly. */
+  correct(text: string, intents: Intents): Promise<Lesson>;
+  /** Teaches JSON lines, as `examples` and `edge-cll intents --examples` give them. Bytes are UTF-8. */
+  learnFrom(jsonLines: string | Uint8Array | ArrayBuffer): Promise<Lesson>;
+  /** Forgets sentences, an intent or the whole layer, and returns how many examples that touched. */
+  forget(what: string | readonly string[] | { intent: string } | { all: true }): Promise<number>;
+  /** Moves the layer's examples of an intent to another, which may exist, and returns how many. */
+  rename(oldName: string, newName: string): Promise<number>;
+  /** Returns the layer's examples, oldest first, as JSON lines that `edge-cll learn --from` reads. */
+  examples(): Promise<string>;
+  /** Frees the model. With a layer, it first waits for the calls that were made before. */
   close(): Promise<void>;
 }
 
 /** Gives the bytes of one of a bundle's files. */
 export type Reader = (name: string) => Promise<Uint8Array | ArrayBuffer>;
 
-/**
- * @param bundle The bundle's folder: a path in Node, a URL in a browser, or a function that reads it.
- * @param ort The ONNX Runtime module, in place of `onnxruntime-node` or `onnxruntime-web/wasm`.
- */
+export interface LoadOptions {
+  /**
+   * Where the personal layer is saved: a file's path or URL in Node, and the name of an IndexedDB
+   * database in a browser. It need not exist yet.
+   */
+  personal?: string | URL;
+  /** The ONNX Runtime module, in place of `onnxruntime-node` or `onnxruntime-web/wasm`. */
+  ort?: object;
+}
+
+/** @param bundle The bundle's folder: a path in Node, a URL in a browser, or a function that reads it. */
+export function load(bundle: string | URL | Reader, options?: LoadOptions): Promise<Classifier>;
+/** The same as `load(bundle, { ort })`. */
 export function load(bundle: string | URL | Reader, ort?: object): Promise<Classifier>;

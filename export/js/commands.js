@@ -2,37 +2,27 @@
 
 import { typedValue } from "./values.js";
 
-export class CommandReader {
-  #intents;
-  #slots;
-  #values;
-
-  /** @param values The list in values.json. */
-  constructor({ intents, slots }, values) {
-    this.#intents = intents;
-    this.#slots = slots;
-    this.#values = values;
+/**
+ * @param values The list in values.json.
+ * @param words Gives each token its word, whose `start` and `end` are places in `text`.
+ */
+export function readCommands(outputs, { intents, slots }, values, text, words) {
+  const commands = rows(outputs.commands).map(([column, first, after]) => ({
+    intent: intents[column],
+    score: outputs.scores.data[column],
+    start: words[first].start,
+    end: words[after - 1].end,
+    slots: [],
+  }));
+  for (const [command, slot, first, after, listed] of rows(outputs.slots)) {
+    const { name, type } = slots[slot];
+    const [{ start }, { end }] = [words[first], words[after - 1]];
+    const said = text.slice(start, end);
+    const meaning = listed ? values[listed - 1] : said;
+    const value = type === "text" ? meaning : typedValue(type, meaning);
+    commands[command].slots.push({ name, text: said, value, start, end });
   }
-
-  /** `words` gives each token its word, whose `start` and `end` are places in `text`. */
-  read(outputs, text, words) {
-    const commands = rows(outputs.commands).map(([column, first, after]) => ({
-      intent: this.#intents[column],
-      score: outputs.scores.data[column],
-      start: words[first].start,
-      end: words[after - 1].end,
-      slots: [],
-    }));
-    for (const [command, slot, first, after, listed] of rows(outputs.slots)) {
-      const { name, type } = this.#slots[slot];
-      const [{ start }, { end }] = [words[first], words[after - 1]];
-      const said = text.slice(start, end);
-      const meaning = listed ? this.#values[listed - 1] : said;
-      const value = type === "text" ? meaning : typedValue(type, meaning);
-      commands[command].slots.push({ name, text: said, value, start, end });
-    }
-    return commands;
-  }
+  return commands;
 }
 
 /** Returns a table's rows, without the rows of zeros that pad it. */

@@ -1,8 +1,11 @@
-import { open } from "./classifier.js";
+import { open, readOptions } from "./classifier.js";
+import { DatabaseStorage } from "./database-storage.js";
 
-export async function load(bundle, ort) {
+export async function load(bundle, options) {
+  const { personal, ort } = readOptions(options);
   const read = typeof bundle === "function" ? bundle : (name) => download(String(bundle), name);
-  return open(read, ort ?? (await import("onnxruntime-web/wasm")));
+  const storage = personal && new DatabaseStorage(String(personal));
+  return open(read, ort ?? (await import("onnxruntime-web/wasm")), storage);
 }
 
 async function download(folder, name) {

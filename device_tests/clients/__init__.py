@@ -109,6 +109,36 @@ class JavaScript:
             }
             return json.loads(run("node", "in_chromium.js", cwd=self.folder, request=request))
 
+    def play(self, where, bundle, steps, *, personal=True):
+        """Take `steps`, such as ["learn", intent, texts], in "node" or "chromium". See play.js.
+
+        Return for each step its `result` or its `error`, and the `ms` that it took in the client.
+        The layer is a fresh one, or none if `personal` is false. In Node it may be a file's path.
+        """
+        if personal is True:
+            personal = Path(tempfile.mkdtemp(dir=self.folder)) / "layer.jsonl"
+        address = {"node": str, "chromium": self.serve}[where]
+        request = {
+            "bundle": address(bundle),
+            "personal": str(personal) if personal else None,
+            "steps": [["reopen", address(s[1])] if s[0] == "reopen" else s for s in steps],
+        }
+        if where == "node":
+            return json.loads(run("node", "play_in_node.js", cwd=self.folder, request=request))
+        return self.drive_chromium("play_in_chromium.js", request)
+
+    def serve(self, bundle):
+        """Return the address at which a page of `drive_chromium` finds a bundle."""
+        link = Path(tempfile.mkdtemp(dir=self.folder)) / "bundle"
+        link.symlink_to(Path(bundle).resolve())
+        return f"/{link.parent.name}/bundle"
+
+    def drive_chromium(self, script, request):
+        """Run a script with the browser's `executablePath`, and the `origin` of the app's files."""
+        with _serving(self.folder) as origin:
+            request = request | {"origin": origin, "executablePath": shutil.which("chromium")}
+            return json.loads(run("node", script, cwd=self.folder, request=request))
+
 
 class Java:
     """The library, built by Maven in `folder`, on ONNX Runtime's binding for desktops."""

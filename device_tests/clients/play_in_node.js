@@ -1,0 +1,9 @@
+// Plays `steps` with the layer in the file `personal`.
+import { json } from "node:stream/consumers";
+
+import { load } from "edge-cll";
+
+import { play } from "./play.js";
+
+const { bundle, personal, steps } = await json(process.stdin);
+console.log(JSON.stringify(await play((folder) => load(folder, { personal }), bundle, steps)));

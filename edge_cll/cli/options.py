@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from edge_cll.errors import EdgeCllError
+from edge_cll.errors import EdgeCllError, InputError
 from edge_cll.paths import as_path
 from edge_cll.store.records import open_records
 from edge_cll.teaching.options import DEVICES
@@ -26,6 +27,12 @@ def complete_intent(context: click.Context, _: object, typed: str) -> list[str]:
         with open_records(path) as records:
             return sorted(name for name in records.read_taught() if name.startswith(typed))
     return []
+
+
+def check_encoder_folder(encoder: Path) -> None:
+    """Refuse an `--encoder` that a trained head could not be written to, before the training."""
+    if not (encoder.is_dir() and os.access(encoder, os.W_OK)):
+        raise InputError(f"--encoder must be a folder that you can write to, and {encoder} is not")
 
 
 def intent_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:

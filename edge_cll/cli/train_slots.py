@@ -1,11 +1,16 @@
 """`edge-cll train-slots`"""
 
-import os
 from pathlib import Path
 
 import click
 
-from edge_cll.cli.options import encoding_option, json_option, seed_option, unused_store_option
+from edge_cll.cli.options import (
+    check_encoder_folder,
+    encoding_option,
+    json_option,
+    seed_option,
+    unused_store_option,
+)
 from edge_cll.cli.shell import say, show
 from edge_cll.errors import InputError
 from edge_cll.formats.lines import numbered_lines, read_text
@@ -60,8 +65,7 @@ def train_slots(
     """
     from edge_cll.training.distillation.slots.train import train_heads
 
-    if not (encoder.is_dir() and os.access(encoder, os.W_OK)):
-        raise InputError(f"--encoder must be a folder that you can write to, and {encoder} is not")
+    check_encoder_folder(encoder)
     options = FileOptions(encoding=encoding, skip_bad_rows=True)
     examples = [read_examples(file, None, options) for file in labelled]
     text = [line for file in files for _, line in numbered_lines(file, read_text(file, encoding))]

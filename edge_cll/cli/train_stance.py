@@ -1,13 +1,17 @@
 """`edge-cll train-stance`"""
 
-import os
 from pathlib import Path
 
 import click
 
-from edge_cll.cli.options import encoding_option, json_option, seed_option, unused_store_option
+from edge_cll.cli.options import (
+    check_encoder_folder,
+    encoding_option,
+    json_option,
+    seed_option,
+    unused_store_option,
+)
 from edge_cll.cli.shell import say, show
-from edge_cll.errors import InputError
 from edge_cll.formats.json_files import read_with_domains
 from edge_cll.formats.lines import numbered_lines, read_text
 from edge_cll.wording import counted
@@ -69,8 +73,7 @@ def train_stance(
     """
     from edge_cll.training.distillation.stance import natural, train
 
-    if not (encoder.is_dir() and os.access(encoder, os.W_OK)):
-        raise InputError(f"--encoder must be a folder that you can write to, and {encoder} is not")
+    check_encoder_folder(encoder)
     sources = []
     for file in labelled:
         texts = [example.text for example, _ in read_with_domains(file, encoding)]

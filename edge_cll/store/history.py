@@ -71,7 +71,8 @@ class History:
             earlier = self._entries()
             name = str(int(earlier[0].name) + 1) if earlier else "1"
             entries = [_Entry(name, step.action, size, step.sentences), *earlier]
-            outdated = entries[_count_to_keep(entries, memory) :]
+            costs = [(entry.size, entry.sentences) for entry in entries]
+            outdated = entries[count_to_keep(costs, memory) :]
         for entry in outdated:
             self._delete(entry.name)
         tables.write("history", [(step.action, size, step.sentences, record)], name)
@@ -142,8 +143,7 @@ def step_back(
     }
     if before.imports != after.imports:
         record["imports"] = dict(before.imports)
-    changed = [name for name, own in new_setup.slots.items() if own is not setup.slots.get(name)]
-    if changed:
+    if changed := changed_slots(setup, new_setup):
         record["slots"] = {name: _definition_fields(setup.slots.get(name)) for name in changed}
     if renamed:
         earlier = {name: setup.thresholds.get(name) for name in renamed if name in before.taught}
@@ -157,6 +157,11 @@ def step_back(
         "traces": traces.packed([row.trace for row in lost]),
     }
     return Step(action, record, arrays, sum(isinstance(row, list) for row in record["stored"]))
+
+
+def changed_slots(before: Setup, after: Setup) -> list[str]:
+    """Return the names of the slots that a change has defined anew."""
+    return [name for name, own in after.slots.items() if own is not before.slots.get(name)]
 
 
 def restored(
@@ -188,7 +193,7 @@ def restored(
         imports=record.get("imports", after.imports),
     )
     if "thresholds" in record:
-        setup = replace(setup, thresholds=_before_renaming(setup.thresholds, *record["thresholds"]))
+        setup = replace(setup, thresholds=before_renaming(setup.thresholds, *record["thresholds"]))
     if "slots" in record:
         setup = replace(setup, slots=_slots_before(setup.slots, record["slots"], encoder))
     if step.trained:
@@ -220,7 +225,7 @@ def _slots_before(
     }
 
 
-def _before_renaming(
+def before_renaming(
     present: Mapping[str, float], earlier: Mapping[str, float | None], new: str, given: float | None
 ) -> dict[str, float]:
     """Return the intents' thresholds once a renaming to `new` has been taken back.
@@ -234,10 +239,13 @@ def _before_renaming(
     return {name: threshold for name, threshold in thresholds.items() if threshold is not None}
 
 
-def _count_to_keep(entries: Sequence[_Entry], memory: int) -> int:
-    """Return how many steps stay, of those that run from the latest. That one always does."""
-    large_steps = np.cumsum([entry.size > LARGE_BYTES for entry in entries])
-    sentences = np.cumsum([entry.sentences for entry in entries])
+def count_to_keep(costs: Sequence[tuple[int, int]], memory: int) -> int:
+    """Return how many steps stay, given the bytes and the sentences of each, latest first.
+
+    The latest always stays.
+    """
+    large_steps = np.cumsum([size > LARGE_BYTES for size, _ in costs])
+    sentences = np.cumsum([count for _, count in costs])
     fitting = int(np.sum((large_steps < 2) & (sentences <= memory)))
     return min(MOST_STEPS, max(1, fitting))
 

@@ -15,6 +15,7 @@ from edge_cll.formats.rows import describe_lines
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Setup, Snapshot
 from edge_cll.results import Report
+from edge_cll.store.history import changed_slots
 from edge_cll.store.store import Store
 from edge_cll.teaching.advice import advice
 from edge_cll.teaching.memory import Lesson, check_memory, merge, remember
@@ -129,7 +130,7 @@ class _Batch:
         start: Snapshot,
     ) -> None:
         self._listings = listings
-        self._examples, self._unreadable = _split_unreadable(start.encoder, examples)
+        self._examples, self._unreadable = split_unreadable(start.encoder, examples)
         self._replacing = replacing
         # Typed sentences are always news. Only a file may have been taught before.
         self._is_import = replacing or any(example.origin for example in examples)
@@ -187,14 +188,10 @@ class _Batch:
             new_intents=tuple(name for name in after if name not in before),
             unreadable=len(self._unreadable),
         )
-        warnings = _describe_unreadable(self._unreadable, after) + lesson.warnings
+        warnings = describe_unreadable(self._unreadable, after) + lesson.warnings
         prepared = self._prepared(now)
         warnings += prepared.warnings
-        lists = [
-            name
-            for name, own in prepared.setup.slots.items()
-            if own is not now.setup.slots.get(name)
-        ]
+        lists = changed_slots(now.setup, prepared.setup)
         learned = replace(learned, lists=tuple(lists))
         if lesson.knowledge is now.knowledge and not lists:
             return replace(lesson, learned=learned, warnings=warnings)
@@ -204,21 +201,23 @@ class _Batch:
             action = f"adding to the list of {listed(lists)}"
             return replace(lesson, learned=learned, warnings=warnings, action=action)
         rows = prepared.rows
+        action = describe_lesson(self._examples)
         condensed = {row.ids for row in rows} - {row.ids for row in lesson.knowledge.stored}
         return replace(
             lesson,
             knowledge=plan.noted(lesson.knowledge),
             learned=replace(learned, condensed=min(len(condensed), added)),
             warnings=plan.warnings + warnings + advice(before, lesson.knowledge),
-            action=self._action() + (" by SCN" if learned.method == "scn" else ""),
+            action=action + (" by SCN" if learned.method == "scn" else ""),
         )
 
-    def _action(self) -> str:
-        examples = self._examples
-        if len(examples) == 1 and examples[0].correction:
-            return f"correcting {quoted(examples[0].text)}"
-        names = dict.fromkeys(name for example in examples for name in example.intents)
-        return f"learning {counted(len(examples), 'example')} of {listed(names) or 'no intent'}"
+
+def describe_lesson(examples: Sequence[Example]) -> str:
+    """Return what `undo` calls the teaching of these examples."""
+    if len(examples) == 1 and examples[0].correction:
+        return f"correcting {quoted(examples[0].text)}"
+    names = dict.fromkeys(name for example in examples for name in example.intents)
+    return f"learning {counted(len(examples), 'example')} of {listed(names) or 'no intent'}"
 
 
 def _is_needless(now: Snapshot, example: Example) -> bool:
@@ -227,7 +226,7 @@ def _is_needless(now: Snapshot, example: Example) -> bool:
     return is_filed_as_none and not now.encoder.tokenize(example.text).known
 
 
-def _split_unreadable(
+def split_unreadable(
     encoder: Encoder, examples: Sequence[Example]
 ) -> tuple[list[Example], list[Example]]:
     """Return the examples to teach, and the rows of files in which the encoder knows no word.
@@ -253,7 +252,7 @@ def _split_unreadable(
     return readable, unreadable
 
 
-def _describe_unreadable(rows: Sequence[Example], taught: Collection[str]) -> list[str]:
+def describe_unreadable(rows: Sequence[Example], taught: Collection[str]) -> list[str]:
     """Return a warning about the rows that were skipped, if there are any."""
     if not rows:
         return []

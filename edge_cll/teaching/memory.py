@@ -59,7 +59,8 @@ def remember(
     names += encode_names(encoder, (name for name in merged.taught if name not in knowledge.taught))
     named = replace(knowledge, taught=merged.taught, names=tuple(names))
     result, warnings = fit_to_memory(named, merged.old, merged.new, setup.memory)
-    warnings = merged.warnings + warnings + _cut_short(encoder, merged.new)
+    warnings += cut_short(encoder, ((row.example, row.ids) for row in merged.new))
+    warnings = merged.warnings + warnings
     return Lesson(knowledge=result, learned=merged.learned, warnings=warnings)
 
 
@@ -68,14 +69,14 @@ def merge(knowledge: Knowledge, batch: Sequence[EncodedExample]) -> Merged:
     conflicts: list[str] = []
     incoming: dict[TokenIds, EncodedExample] = {}
     for row in batch:
-        incoming[row.ids] = _settle(incoming.get(row.ids), row, conflicts)
+        incoming[row.ids] = _settle_rows(incoming.get(row.ids), row, conflicts)
 
     old = {row.ids: row for row in knowledge.stored}
     taught = Counter(knowledge.taught)
     new, changed = [], 0
     for ids, row in incoming.items():
         before = old.get(ids)
-        winner = _settle(before, row, conflicts)
+        winner = _settle_rows(before, row, conflicts)
         if winner is before:
             continue
         if before:
@@ -84,9 +85,7 @@ def merge(knowledge: Knowledge, batch: Sequence[EncodedExample]) -> Merged:
         taught.update(winner.example.intents)
         new.append(winner)
 
-    warnings = conflicts[:SHOWN_CONFLICTS]
-    if len(conflicts) > SHOWN_CONFLICTS:
-        warnings.append(f"{len(conflicts) - SHOWN_CONFLICTS} more examples had conflicting intents")
+    warnings = first_conflicts(conflicts)
     if emptied := [name for name, count in taught.items() if not count]:
         warnings.append(f"removed, having no examples left: {listed(emptied)}")
     learned = Learned(added=len(new) - changed, changed=changed, unchanged=len(batch) - len(new))
@@ -145,33 +144,60 @@ def by_intent(
     return groups
 
 
-def _settle(
-    before: EncodedExample | None, row: EncodedExample, conflicts: list[str]
-) -> EncodedExample:
-    """Choose between two labellings of a sentence. The later wins, but no file undoes a fix."""
-    if before is None:
-        return row
-    had, wanted = before.example, row.example
+def settle(had: Example, wanted: Example, conflicts: list[str]) -> Example:
+    """Choose between two labellings of a sentence, and add what the user should hear of it.
+
+    The later wins, but no file undoes a fix. If nothing changes, the result is `had` itself.
+    """
+    same_intents = set(had.intents) == set(wanted.intents)
+    if same_intents and _marks(had) == _marks(wanted):
+        return wanted if wanted.correction and not had.correction else had
     subject = f"{wanted.origin}: {quoted(wanted.text)}" if wanted.origin else quoted(wanted.text)
     is_outranked = had.correction and wanted.origin and not wanted.correction
-    winner = replace(row, example=replace(wanted, correction=had.correction or wanted.correction))
-    if set(had.intents) == set(wanted.intents):
-        if _marks(had) == _marks(wanted):
-            return row if wanted.correction and not had.correction else before
+    if same_intents:
         if is_outranked:
             conflicts.append(f"{subject} keeps its slots: a correction outranks a file")
-            return before
-        if had.slots and not wanted.slots:
+        elif had.slots and not wanted.slots:
             conflicts.append(f"{subject} had slots marked, and now has none")
-        return winner
-    if had.text.lower().split() != wanted.text.lower().split():
-        subject += f", which the encoder reads as it does {quoted(had.text)},"
-    old_label, new_label = label(had.intents, "no intent"), label(wanted.intents, "no intent")
-    if is_outranked:
-        conflicts.append(f"{subject} stays {old_label}: a correction outranks a file")
-        return before
-    conflicts.append(f"{subject} was {old_label}, and is now {new_label}")
-    return winner
+    else:
+        if had.text.lower().split() != wanted.text.lower().split():
+            subject += f", which the encoder reads as it does {quoted(had.text)},"
+        old_label, new_label = label(had.intents, "no intent"), label(wanted.intents, "no intent")
+        if is_outranked:
+            conflicts.append(f"{subject} stays {old_label}: a correction outranks a file")
+        else:
+            conflicts.append(f"{subject} was {old_label}, and is now {new_label}")
+    return had if is_outranked else replace(wanted, correction=had.correction or wanted.correction)
+
+
+def first_conflicts(conflicts: Sequence[str]) -> list[str]:
+    """Return the first few of `settle`'s conflicts as warnings, and one that counts the rest."""
+    warnings = list(conflicts[:SHOWN_CONFLICTS])
+    if len(conflicts) > SHOWN_CONFLICTS:
+        warnings.append(f"{len(conflicts) - SHOWN_CONFLICTS} more examples had conflicting intents")
+    return warnings
+
+
+def cut_short(encoder: Encoder, examples: Iterable[tuple[Example, TokenIds]]) -> list[str]:
+    """Return a warning about the examples that are longer than the encoder reads, if any are."""
+    most = encoder.architecture.max_tokens
+    full = (example for example, ids in examples if len(ids) == most)
+    cut = [example for example in full if encoder.tokenize(example.text).truncated]
+    if not cut:
+        return []
+    return [
+        f"the encoder reads {most} tokens, which cuts {len(cut)} of the examples short; "
+        f"the first is {cut[0].origin or quoted(cut[0].text)}"
+    ]
+
+
+def _settle_rows(
+    before: EncodedExample | None, row: EncodedExample, conflicts: list[str]
+) -> EncodedExample:
+    if before is None:
+        return row
+    winner = settle(before.example, row.example, conflicts)
+    return before if winner is before.example else replace(row, example=winner)
 
 
 def _marks(example: Example) -> list[tuple[object, ...]]:
@@ -180,18 +206,6 @@ def _marks(example: Example) -> list[tuple[object, ...]]:
     return [
         (name, text[start:end].lower().split(), len("".join(text[:start].split())), value)
         for name, start, end, value in example.slots
-    ]
-
-
-def _cut_short(encoder: Encoder, rows: Sequence[EncodedExample]) -> list[str]:
-    most = encoder.architecture.max_tokens
-    full = (row.example for row in rows if len(row.ids) == most)
-    cut = [example for example in full if encoder.tokenize(example.text).truncated]
-    if not cut:
-        return []
-    return [
-        f"the encoder reads {most} tokens, which cuts {len(cut)} of the examples short; "
-        f"the first is {cut[0].origin or quoted(cut[0].text)}"
     ]
 
 

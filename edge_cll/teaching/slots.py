@@ -50,14 +50,8 @@ def define_slot(store: Store, name: str, edit: SlotEdit) -> Change:
 
     def change(now: Snapshot) -> Change:
         before = now.setup.definitions([name])[name]
-        after, warnings = _edited(now.encoder, name, before, edit)
-        if after.closed and not (after.size or after.patterns):
-            raise InputError(f"{quoted(name)} would be closed with nothing listed; give its values")
-        if before.closed and not after.closed:
-            warnings.append(f"{name} was closed, and is now open; pass --closed to close it again")
-        if name not in now.slots:
-            sample = marked_up(Example("words", (), slots=(Span(name, 0, 5),)))
-            warnings.append(f"no example marks {name} yet, so nothing fills it; write {sample}")
+        after, warnings = edited(now.encoder, name, before, edit)
+        warnings += review_edit(now, name, before, after)
         if after is before and name in now.setup.slots:
             return Change(knowledge=now.knowledge, warnings=warnings)
         setup, knowledge = replace(now.setup, slots={**now.setup.slots, name: after}), now.knowledge
@@ -67,6 +61,19 @@ def define_slot(store: Store, name: str, edit: SlotEdit) -> Change:
         return Change(knowledge=knowledge, warnings=warnings, setup=setup, action=action)
 
     return store.change(store.current(), change)
+
+
+def review_edit(now: Snapshot, name: str, before: Definition, after: Definition) -> list[str]:
+    """Refuse an edit that leaves a slot nothing to match, and return warnings about any other."""
+    warnings = []
+    if after.closed and not (after.size or after.patterns):
+        raise InputError(f"{quoted(name)} would be closed with nothing listed; give its values")
+    if before.closed and not after.closed:
+        warnings.append(f"{name} was closed, and is now open; pass --closed to close it again")
+    if name not in now.slots:
+        sample = marked_up(Example("words", (), slots=(Span(name, 0, 5),)))
+        warnings.append(f"no example marks {name} yet, so nothing fills it; write {sample}")
+    return warnings
 
 
 def describe_slots(now: Snapshot, names: Iterable[str]) -> list[SlotInfo]:
@@ -90,7 +97,7 @@ def setup_for_lesson(
 ) -> tuple[Setup, list[str]]:
     """Return the settings with the heads and the lists that a lesson brings, and any warnings."""
     setup = now.setup
-    additions, warnings = _additions(now, examples, listings)
+    additions, warnings = list_additions(now, examples, listings)
     if not (setup.slot_head or now.slots) and any(example.slots for example in examples):
         setup = with_slot_head(setup, now.encoder)
         if setup.encoder == DEFAULT and not setup.stance:
@@ -101,7 +108,7 @@ def setup_for_lesson(
     for name, listing in additions.items():
         before = setup.definitions([name])[name]
         edit = SlotEdit(values=listing.values, patterns=listing.patterns, add=True)
-        after, more = _edited(now.encoder, name, before, edit)
+        after, more = edited(now.encoder, name, before, edit)
         warnings += more
         if after is not before:
             setup = replace(setup, slots={**setup.slots, name: after})
@@ -143,13 +150,13 @@ def _agree(trained: Array, present: Array) -> bool:
     return bool(np.vdot(unit(trained), unit(present)) / len(trained) >= SAME_MIDDLE)
 
 
-def _edited(
+def edited(
     encoder: Encoder, name: str, before: Definition, edit: SlotEdit
 ) -> tuple[Definition, list[str]]:
     """Return the definition after an edit, which is `before` itself if nothing changes."""
     kind, closed = edit.type or before.type, edit.closed or (edit.add and before.closed)
     old = before.values()
-    values = old if edit.values is None else _joined([old] * edit.add + [edit.values])
+    values = old if edit.values is None else joined_lists([old] * edit.add + [edit.values])
     patterns = before.patterns
     if edit.patterns is not None:
         patterns = tuple(dict.fromkeys([*before.patterns * edit.add, *edit.patterns]))
@@ -165,7 +172,7 @@ def _edited(
     return after, [f"{name}: {warning}" for warning in warnings]
 
 
-def _joined(lists: Iterable[Values]) -> dict[str, list[str]]:
+def joined_lists(lists: Iterable[Values]) -> dict[str, list[str]]:
     """Return one list. A synonym that a later list gives to another value goes to that one."""
     values: dict[str, None] = {}
     owners: dict[str, str] = {}
@@ -178,7 +185,7 @@ def _joined(lists: Iterable[Values]) -> dict[str, list[str]]:
     return joined
 
 
-def _additions(
+def list_additions(
     now: Snapshot, examples: Sequence[Example], listings: Sequence[Listing]
 ) -> tuple[dict[str, Listing], list[str]]:
     """Return what markup such as `[hall](room:hallway)` and the `listings` add to each slot."""
@@ -196,7 +203,7 @@ def _additions(
     homeless = []
     if synonyms := [listing.values for listing in listings if listing.slot is None]:
         known = _spellings(now, examples, lists)
-        for value, words in _joined(synonyms).items():
+        for value, words in joined_lists(synonyms).items():
             spellings = {word.casefold() for word in (value, *words)}
             homes = [name for name, own in known.items() if not own.isdisjoint(spellings)]
             homeless += [] if homes else [value]
@@ -207,7 +214,7 @@ def _additions(
         f"({listed(map(quoted, homeless), 3)}); add them with `edge-cll slot NAME --add --value`"
     )
     additions = {
-        name: Listing(name, {k: (*v,) for k, v in _joined(own).items()}, tuple(patterns[name]))
+        name: Listing(name, {k: (*v,) for k, v in joined_lists(own).items()}, tuple(patterns[name]))
         for name, own in lists.items()
     }
     return additions, [warning] if homeless else []

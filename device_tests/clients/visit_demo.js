@@ -3,47 +3,110 @@ import { json } from "node:stream/consumers";
 
 import { chromium } from "playwright-core";
 
-const { executablePath, url, steps } = await json(process.stdin);
+const SCREENS = {
+  phone: { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true },
+  desktop: { viewport: { width: 1280, height: 800 }, colorScheme: "dark" },
+};
+
+// Any other action is a method of Playwright's page, such as `fill`.
+const ACTIONS = {
+  /** Presses keys wherever the focus is. */
+  async keys(page, ...keys) {
+    for (const key of keys) await page.keyboard.press(key);
+  },
+  async download(page, button, path) {
+    const [download] = await Promise.all([page.waitForEvent("download"), page.click(button)]);
+    await download.saveAs(path);
+  },
+  /** Presses a button, and says no to the question that it asks. */
+  async decline(page, button) {
+    agrees = false;
+    await page.click(button);
+    agrees = true;
+  },
+  /** Takes steps in a second tab, and comes back. */
+  async inOtherTab(page, ...steps) {
+    const other = await page.context().newPage();
+    await visit(other, page.url(), steps);
+    await other.close();
+    await page.evaluate(() => dispatchEvent(new Event("focus"))); // A headless tab never loses it.
+  },
+};
+
+const { executablePath, url, steps, screen, quota } = await json(process.stdin);
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
+let agrees = true;
 try {
-  const page = await browser.newPage({ viewport: { width: 390, height: 800 } });
+  const context = await browser.newContext(SCREENS[screen]);
   const requests = [];
   const errors = [];
-  page.on("request", (request) => requests.push(request.url()));
-  page.on("pageerror", (error) => errors.push(error.message));
-  await page.goto(url);
-  const views = [await view(page)];
-  for (const [action, ...parameters] of steps) {
-    // An action is a method of Playwright's page, such as `fill`.
-    await page[action](...parameters);
-    views.push(await view(page));
+  context.on("request", (request) => requests.push(request.url()));
+  context.on("weberror", (event) => errors.push(event.error().message));
+  context.on("dialog", (dialog) => (agrees ? dialog.accept() : dialog.dismiss()));
+  const page = await context.newPage();
+  if (quota) {
+    const tools = await context.newCDPSession(page);
+    const { origin } = new URL(url);
+    await tools.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: quota });
   }
-  console.log(JSON.stringify({ views, requests, errors }));
+  console.log(JSON.stringify({ views: await visit(page, url, steps), requests, errors }));
 } finally {
   await browser.close();
 }
 
-function labelled(nodes) {
-  return nodes.map((node) => [node.dataset.label, node.textContent]);
+async function visit(page, url, steps) {
+  const views = [];
+  for (const [action, ...parameters] of [["goto", url], ...steps]) {
+    await (ACTIONS[action]?.(page, ...parameters) ?? page[action](...parameters));
+    await page.waitForFunction(isSettled, null, { timeout: 120_000 });
+    views.push(await page.evaluate(view, SCREENS[screen].viewport.width));
+  }
+  return views;
 }
 
-async function view(page) {
-  await page.locator("#status", { hasNotText: /^(Starting|Loading)/ }).waitFor();
+function isSettled() {
+  const status = document.querySelector("#status").textContent;
+  return !/^(Starting|Loading)/.test(status) && !document.querySelector("[aria-busy=true]");
+}
+
+/** Returns what can be seen. It runs in the page. */
+async function view(width) {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const seen = (selector) => all(selector).filter((node) => node.checkVisibility());
+  const texts = (selector) => seen(selector).map((node) => node.textContent);
+  const text = (selector) => texts(selector).join("");
+  const labelled = (selector) =>
+    seen(selector).map((node) => [node.dataset.label, node.textContent]);
+  const markup = (node) =>
+    node.dataset ? `[${node.textContent}](${node.dataset.label})` : node.data;
+  const group = (node) => [
+    node.querySelector("h3").textContent,
+    [...node.querySelectorAll("li > span")].map((span) =>
+      [...span.childNodes].map(markup).join(""),
+    ),
+  ];
   return {
-    status: await page.textContent("#status"),
-    notice: await page.textContent("#notice"),
-    choices: await page.locator("#chooser:visible option:enabled").allTextContents(),
-    canType: await page.isEnabled("#text"),
-    threshold: await page.textContent("#threshold-value"),
-    answer: await page.textContent("#answer"),
-    marked: await page.textContent("#marked"),
-    spans: await page.locator("#marked span").evaluateAll(labelled),
-    slots: await page.locator("#marked mark").evaluateAll(labelled),
-    commands: await page.locator("#commands li > bdi").allTextContents(),
-    values: await page.locator("#commands dd").allTextContents(),
-    notes: await page.locator("#notes li").allTextContents(),
-    names: await page.locator("#ranking bdi").allTextContents(),
-    scores: (await page.locator("#ranking span").allTextContents()).map(Number),
-    overflow: await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
+    status: text("#status"),
+    notice: text("#notice"),
+    choices: seen("#chooser").length ? all("#bundles :enabled").map((option) => option.text) : [],
+    canType: seen("#text:enabled").length > 0,
+    canTeach: seen("#teach, #wrong, #upload").length > 0,
+    suggestions: texts("#suggestions button"),
+    threshold: all("#threshold-value")[0].textContent,
+    answer: text("#answer"),
+    marked: text("#marked"),
+    spans: labelled("#marked span"),
+    slots: labelled("#marked mark"),
+    commands: texts("#commands li > bdi"),
+    values: texts("#commands dd"),
+    notes: texts("#notes li"),
+    names: all("#ranking bdi").map((node) => node.textContent),
+    scores: all("#ranking span").map((node) => Number(node.textContent)),
+    lesson: all("#sentences")[0].value,
+    taught: Object.fromEntries(seen(".group").map(group)),
+    message: text("main .message:not(.failed)"),
+    failures: texts("main .failed").filter(Boolean),
+    databases: (await indexedDB.databases()).map(({ name }) => name),
+    overflow: document.documentElement.scrollWidth - width,
   };
 }

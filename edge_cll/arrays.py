@@ -1,6 +1,7 @@
 """The array type, and small operations that several parts of the package need."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ Result = TypeVar("Result")
 # Beyond any score, so that it puts a column out of a contest. Infinity times 0 would give NaN.
 FAR = 1e4
 _TINY = 1e-12
+_REAL = (np.ndarray, np.generic)
 
 
 def half_lengths(vectors: Array) -> Array:
@@ -66,6 +68,22 @@ def solve_in_place(
     return targets
 
 
+def solve_by_products(matrix: Array, ridges: Array | float, targets: Array, steps: int) -> Array:
+    """Solve `matrix` [n, n], with `ridges` [n, 1] added to its diagonal, for `targets` [n, m].
+
+    It takes `steps` of conjugate gradients, which need no inverse and so can be recorded.
+    """
+    solution, missing, direction = 0 * targets, targets, targets
+    error = (missing * missing).sum(axis=0) + _TINY
+    for _ in range(steps):
+        effect = matrix @ direction + ridges * direction
+        length = error / ((direction * effect).sum(axis=0) + _TINY)
+        solution, missing = solution + length * direction, missing - length * effect
+        earlier, error = error, (missing * missing).sum(axis=0) + _TINY
+        direction = missing + error / earlier * direction
+    return solution
+
+
 def positions(vector: Array) -> Array:
     """Return 0, 1, 2 and so on, for each entry of a vector whose length a graph cannot know."""
     if isinstance(vector, np.ndarray):
@@ -95,7 +113,7 @@ def look_up(table: Array, ids: Array) -> Array:
 
 def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], Result]) -> Result:
     """Return `then() if condition else otherwise()`, where each gives an array or a tuple."""
-    if isinstance(condition, np.bool_ | np.ndarray):
+    if _is_real(condition):
         return then() if condition else otherwise()
     chosen: Result = condition.branch(then, otherwise)
     return chosen
@@ -103,38 +121,77 @@ def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], R
 
 def take(table: Array, places: Any, axis: int = 0) -> Array:
     """Return `table.take(places, axis)`, for a learned `table` and a query's `places`."""
-    if isinstance(places, np.ndarray | np.integer):
+    if _is_real(places):
         return table.take(places, axis)
     taken: Array = places.take_from(table, axis)
     return taken
 
 
+def count_to(end: Any) -> Array:
+    """Return `np.arange(end)`."""
+    numbers: Array = np.arange(end) if _is_real(end) else end.count_to()
+    return numbers
+
+
+def ones_at(rows: Array, columns: Array, all_rows: Any, all_columns: Array) -> Array:
+    """Return floats, with 1 at each of `rows` and `columns`, and else 0.
+
+    The matrix has a row for each entry of `all_rows`, and a column for each of `all_columns`.
+    """
+    if not _is_real(all_rows):
+        recorded: Array = all_rows.ones_at(rows, columns, all_columns)
+        return recorded
+    matrix = np.zeros((len(all_rows), len(all_columns)), np.float32)
+    matrix[rows, columns] = 1
+    return matrix
+
+
+def for_each(function: Callable[[Array], Array], items: Any, shape: Sequence[int]) -> Array:
+    """Return the stacked results of `function`, each of this `shape`, for one or more `items`."""
+    if _is_real(items):
+        return np.array([function(item) for item in items])
+    results: Array = items.for_each(function, shape)
+    return results
+
+
+def when_needed(compute: Callable[[], Result], like: Array) -> Callable[[], Result]:
+    """Return `compute`, which keeps its result if `like` is a real array.
+
+    A graph records it again for each branch, since no branch can read another's values.
+    """
+    return cache(compute) if _is_real(like) else compute
+
+
 def search(table: Array, keys: Any) -> Array:
     """Return `table.searchsorted(keys)`, for a learned `table` that ends above all keys."""
-    if isinstance(keys, np.ndarray):
-        return table.searchsorted(keys)
+    if _is_real(keys):
+        found: Array = table.searchsorted(keys)
+        return found
     places = keys * 0
     for bit in reversed(range(len(table).bit_length())):
         places = places + 2**bit * (look_up(table, places + (2**bit - 1)) < keys)
-    found: Array = places
+    found = places
     return found
 
 
 def accumulate(step: Callable[[Array, Array], Array], state: Array, items: Any) -> Array:
     """Return the state after each of one or more `items`, where `step(state, item)` is the next."""
-    if isinstance(items, np.ndarray):
+    if _is_real(items):
         return np.array([state := step(state, item) for item in items])
     states: Array = items.accumulate(step, state)
     return states
 
 
-def stack_rows(rows: Sequence[Any], width: int) -> Array:
-    """Return floats [rows, width], where a row that is one number is repeated."""
-    for row in rows:
-        if hasattr(row, "stack_rows"):
-            recorded: Array = row.stack_rows(rows, width)
-            return recorded
-    stacked = np.empty((len(rows), width), np.float32)
+def stack_rows(rows: Sequence[Any]) -> Array:
+    """Return floats [rows, n], where the first row has n numbers and a lone number is repeated."""
+    if not _is_real(rows[0]):
+        recorded: Array = rows[0].stack_rows(rows)
+        return recorded
+    stacked = np.empty((len(rows), len(rows[0])), np.float32)
     for index, row in enumerate(rows):
         stacked[index] = row
     return stacked
+
+
+def _is_real(value: object) -> bool:
+    return isinstance(value, _REAL)

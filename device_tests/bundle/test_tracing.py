@@ -19,7 +19,7 @@ FUNCTIONS = {
     "picking": lambda x: x[x >= 0].sum() + x[(x > 0).sum() :].sum() + x[x.argsort()][1:-1],
     "a table": lambda x: take(TABLE, (x >= 0).nonzero()[0], axis=1).sum(axis=1),
     "a diagonal": lambda x: (x[:, None] + TABLE[:4]).diagonal(),
-    "stacking": lambda x: stack_rows([x, 1.5, x[0], x > 0], 4).T[1],
+    "stacking": lambda x: stack_rows([x, 1.5, x[0], x > 0]).T[1],
     "joining": lambda x: np.concatenate([np.ones_like(x), np.where(x > 0, x, 9)]),
     "a curve": lambda x: np.interp(x, np.array([0, 0.3, 1]), np.array([0, 0.8, 1])),
     "a branch": lambda x: branch((x > 0).any(), lambda: x[x > 0].max() * x, lambda: x - 1),

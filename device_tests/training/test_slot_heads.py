@@ -9,6 +9,7 @@ from device_tests.conftest import saved
 from edge_cll import Learner
 from edge_cll.examples import make_example
 from edge_cll.model.slots.definition import Definition
+from edge_cll.model.slots.lists import Lists
 from edge_cll.model.slots.tagger import Columns, Tagger
 from edge_cll.training.distillation.slots import network, slot_head
 from edge_cll.training.distillation.slots.episodes import Sentence
@@ -40,7 +41,8 @@ def test_the_saved_arrays_compute_what_the_slot_head_does(monkeypatch):
     arrays = {name: each.detach().numpy() for name, each in head.weights().items()}
     both = np.arange(2)
     columns = Columns(0 * both, both, weights * arrays["gains"][:, None], traits, np.zeros((0, 4)))
-    tagger = Tagger(arrays, columns, [Definition.default(name) for name in "ab"])
+    lists = Lists([Definition.default(name) for name in "ab"])
+    tagger = Tagger(arrays, columns, lists, has_free_text=np.ones(1, bool))
     text = tagger.read(ids, middle, np.zeros(9, bool), np.zeros((9, 1), np.int64))
     found = tagger._logits(text, both, np.ones((7, 2)))
     np.testing.assert_allclose(found, wanted[0].transpose(0, 1).detach(), atol=1e-3)

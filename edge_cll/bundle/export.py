@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from edge_cll.bundle.answering import Steps
 from edge_cll.bundle.folder import replacing, size, write_manifest
 from edge_cll.bundle.golden import golden_texts
 from edge_cll.bundle.graph import bundle_model
+from edge_cll.bundle.learning import write_learning
 from edge_cll.bundle.tokenizing import app_tokenizer, wordpiece_rules
 from edge_cll.encoder.runtime import start_session
 from edge_cll.encoder.weights import EncoderWeights
@@ -56,10 +58,12 @@ def write_bundle(
 ) -> tuple[dict[str, Any], int]:
     """Write all but the manifest, and return its fields and how many sentences were checked."""
     intents, tokenizer = list(snapshot.knowledge.taught), app_tokenizer(weights)
-    model = bundle_model(snapshot, weights, precision)
+    steps, rules = Steps(snapshot, weights, precision), wordpiece_rules(tokenizer)
+    model = bundle_model(snapshot, steps)
     (folder / "model.onnx").write_bytes(model.graph + model.defaults)
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
-    values = [value for own in snapshot.slots.values() for value in own.values()]
+    personal, slots = write_learning(folder, snapshot, steps, model.weights)
+    values = [value for own in slots.values() for value in own.values()]
     listed = json.dumps(values).encode() if values else b""
     if listed:
         (folder / "values.json").write_bytes(listed)
@@ -85,9 +89,10 @@ def write_bundle(
         "slots": [{"name": name, "type": own.type} for name, own in snapshot.slots.items()],
         "values": len(values),
         "values_crc32": zlib.crc32(listed),
-        "wordpiece": wordpiece_rules(tokenizer),
+        "personal": personal,
+        "wordpiece": rules,
     }
-    if manifest["wordpiece"] is None:
+    if rules is None:
         warn(
             "this encoder's tokeniser is not BERT's, so the JavaScript and Java clients cannot "
             "read the bundle; run its tokenizer.json with Hugging Face's tokenizers"

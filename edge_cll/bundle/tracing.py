@@ -32,6 +32,7 @@ _ARITHMETIC: dict[Any, tuple[str, int]] = {
     np.minimum: ("Min", INT64),
     np.true_divide: ("Div", FLOAT),
     np.matmul: ("MatMul", FLOAT),
+    np.power: ("Pow", FLOAT),
     np.exp: ("Exp", FLOAT),
     np.log: ("Log", FLOAT),
     np.sqrt: ("Sqrt", FLOAT),
@@ -131,8 +132,7 @@ class Tensor(NDArrayOperatorsMixin):
     def argsort(self, kind: str = "stable") -> "Tensor":
         """Sort a vector. TopK puts equal values in the order of their places."""
         values = self._cast(FLOAT)
-        size = self._node("Shape", [values], INT64)
-        _, places = self.graph.node("TopK", [values.name, size.name], outputs=2, largest=0)
+        _, places = self.graph.node("TopK", [values.name, self._shape().name], outputs=2, largest=0)
         return Tensor(self.graph, places, INT64)
 
     def nonzero(self) -> "Tensor":
@@ -147,9 +147,28 @@ class Tensor(NDArrayOperatorsMixin):
         """Record `arrays.take`."""
         return self._tensor(table)._op("Gather", self, axis=axis)
 
-    def stack_rows(self, rows: Sequence[Any], width: int) -> "Tensor":
-        """Record `arrays.stack_rows`."""
-        shape = np.array([1, width])
+    def count_to(self) -> "Tensor":
+        """Record `arrays.count_to`."""
+        return self._tensor(0)._op("Range", self, 1)
+
+    def ones_at(self, rows: Any, columns: Any, all_columns: "Tensor") -> "Tensor":
+        """Record `arrays.ones_at`, with this tensor as `all_rows`."""
+        shape = self._concatenate([self._shape(), all_columns._shape()])
+        places = self._concatenate([rows[:, None], columns[:, None]], axis=1)
+        ones = self._ones_like(self._tensor(rows), np.float32)
+        # A place may come twice, which only a reduction allows.
+        sums = (
+            self._tensor(0.0)._op("Expand", shape)._op("ScatterND", places, ones, reduction="add")
+        )
+        return sums._op("Sign")
+
+    def for_each(self, function: Callable[[Any], Any], shape: Sequence[int]) -> Any:
+        """Record `arrays.for_each` over this tensor's rows."""
+        return for_each_row(function, self, shapes=[shape])
+
+    def stack_rows(self, rows: Sequence[Any]) -> "Tensor":
+        """Record `arrays.stack_rows`, with this tensor as the first."""
+        shape = self[None]._shape()
         return self._concatenate([row._op("Expand", shape) for row in self._alike(rows, FLOAT)])
 
     def accumulate(self, step: Callable[[Any, Any], Any], state: Any) -> "Tensor":
@@ -158,7 +177,7 @@ class Tensor(NDArrayOperatorsMixin):
         ONNX Runtime 1.20 must be told the rank of the state, so it is passed on as a vector.
         """
         state = self._tensor(state)
-        shape, inputs = self._node("Shape", [state], INT64), [state.ravel(), self]
+        shape, inputs = state._shape(), [state.ravel(), self]
 
         def flat_step(flat: Tensor, row: Tensor) -> tuple[Tensor, Tensor]:
             following = step(flat._op("Reshape", shape), row).ravel()
@@ -218,7 +237,12 @@ class Tensor(NDArrayOperatorsMixin):
 
     def _ones_like(self, model: "Tensor", dtype: Any = None) -> "Tensor":
         one = self._tensor(np.ones((), dtype or _DTYPES[model.type]))
-        return one._op("Expand", self._node("Shape", [model], INT64))
+        return one._op("Expand", model._shape())
+
+    def _unique(self, values: "Tensor", return_inverse: bool = False) -> Any:
+        names = self.graph.node("Unique", [values.name], outputs=3)
+        distinct, places = (Tensor(self.graph, names[at], INT64) for at in (0, 2))
+        return (distinct, places) if return_inverse else distinct
 
     def _interp(self, values: Any, knots: Array, heights: Array) -> "Tensor":
         """Sum a ramp for each stretch of a rising curve, and keep the last height exact."""
@@ -236,6 +260,9 @@ class Tensor(NDArrayOperatorsMixin):
             end[None] if isinstance(end, Tensor) else np.array([end]) for end in (start, stop)
         ]
         return self._op("Slice", *bounds, np.array([axis]))
+
+    def _shape(self) -> "Tensor":
+        return self._node("Shape", [self], INT64)
 
     def _op(self, operator: str, /, *others: Any, **attributes: Attribute) -> "Tensor":
         """Add a node whose result has this tensor's type."""
@@ -255,11 +282,11 @@ class Tensor(NDArrayOperatorsMixin):
 
     def _alike(self, values: Sequence[Any], narrowest: int) -> list["Tensor"]:
         """Return the values as tensors of the widest type among them."""
-        widest = max([narrowest, *map(_type_of, values)], key=_PROMOTION.index)
+        widest = max([narrowest, *map(type_of, values)], key=_PROMOTION.index)
         return [self._tensor(value, widest) for value in values]
 
     def _tensor(self, value: Any, type: int | None = None) -> "Tensor":
-        type = type or _type_of(value)
+        type = type or type_of(value)
         if isinstance(value, Tensor):
             return value._cast(type)
         return Tensor(self.graph, self.graph.constant(np.asarray(value, _DTYPES[type])), type)
@@ -288,5 +315,6 @@ def _leaves(result: Any) -> list[Any]:
     )
 
 
-def _type_of(value: Any) -> int:
+def type_of(value: Any) -> int:
+    """Return the ONNX type that a graph gives to a tensor, an array or a number."""
     return value.type if isinstance(value, Tensor) else _TYPE_OF_KIND[np.asarray(value).dtype.kind]

@@ -39,7 +39,7 @@ class Network:
     def __init__(
         self,
         weights: EncoderWeights,
-        spared: Array | None = None,
+        spared: Array | str | None = None,
         graph: Graph | None = None,
         inputs: tuple[str, str] | None = None,
     ) -> None:
@@ -192,7 +192,7 @@ class FixedNetwork(Network):
 
 def int8_network(
     weights: EncoderWeights,
-    spared: Array | None = None,
+    spared: Array | str | None = None,
     graph: Graph | None = None,
     inputs: tuple[str, str] | None = None,
 ) -> Network:

@@ -122,8 +122,8 @@ class Graph:
         return f"v{self._values}"
 
 
-def defaults(values: Mapping[str, Array]) -> bytes:
-    """Return bytes that make these inputs optional after a model, since protobuf merges."""
+def initializers(values: Mapping[str, Array]) -> bytes:
+    """Return bytes that, after a model, add these constants, or these defaults for its inputs."""
     graph = [piece for name, array in values.items() for piece in _initializer(name, array)]
     return b"".join(_field(7, graph))
 

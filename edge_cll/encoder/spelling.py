@@ -82,8 +82,16 @@ def word_marks(joins: Array, sentences: Iterable[Sequence[int]]) -> Array:
     return np.union1d([0], marks[np.diff(starts, append=len(ids)) > 1]).astype(np.int64)
 
 
+def marks_between(ids: Array, firsts: Array, ends: Array) -> Array:
+    """Return the `word_mark` of the `ids` from each of `firsts` up to `ends`, as a graph can."""
+    squares = ids * ids
+    sums = squares.cumsum()
+    marks: Array = (sums[ends - 1] - (sums - squares)[firsts]) % _MARKS
+    return marks
+
+
 def correct_typos(
-    graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str, spared: Array
+    graph: Graph, arrays: Mapping[str, Array], ids: str, mask: str, spared: Array | str
 ) -> Corrected:
     """Add nodes that correct all words but those whose `word_marks` are in `spared`."""
     op, zero, one = graph.op, np.array(0), np.array(1)

@@ -5,7 +5,6 @@ for an intent of its own. As part of the decision, this is recorded for bundles 
 `decision.py`'s rules.
 """
 
-from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +60,7 @@ def find_cuts(head: WindowNetwork, ids: Array, middle: Array) -> Array:
 def find_segments(readout: Readout, heard: Heard) -> Segments:
     """Return the segments. A doubtful cut stands only between two that name different intents."""
     possible = _scored(readout, heard, heard.cuts > 0)
-    wins = _clear_winners(possible.scores, len(readout.means))
+    wins = _clear_winners(possible.scores, readout.count)
     differs = (wins[1:] & ~wins[:-1]).any(axis=1) & wins[:-1].any(axis=1)
     stands = (heard.cuts >= SURE_CUT) | (differs.astype(np.float32) @ possible.spans[1:] > 0)
     cuts = (heard.cuts > 0) & stands
@@ -83,12 +82,14 @@ def _scored(readout: Readout, heard: Heard, cuts: Array) -> Segments:
     scores = np.where(favoured, top, np.minimum(scores, JUST_BEHIND * top))
     if readout.example_stances is not None:  # "It's too dark" is the reason for what follows.
         scores = scores * (spans @ heard.stances @ _CONTEXT < spans.sum(axis=1) / 2)[:, None]
-    return Segments(spans, scores * (1 + SEGMENT_GAIN / len(readout.means) ** 0.5))
+    return Segments(spans, scores * (1 + SEGMENT_GAIN / np.sqrt(readout.count)))
 
 
-def _clear_winners(scores: Array, intents: int) -> Array:
+def _clear_winners(scores: Array, intents: Array) -> Array:
     """Mark each segment's best intent [K, C], if it is clear."""
-    return is_best(scores, axis=1) & (scores >= CLEAR_SEGMENT + CLEAR_GROWTH * log(intents))
+    is_clear = scores >= CLEAR_SEGMENT + CLEAR_GROWTH * np.log(intents)
+    winners: Array = is_best(scores, axis=1) & is_clear
+    return winners
 
 
 def by_segments(
@@ -98,8 +99,8 @@ def by_segments(
 
     If each clearly names an intent, those are all, unless stored examples share intents.
     """
-    wins = _clear_winners(np.where(allowed, segments.scores, -FAR), len(readout.means))
-    named = named & (~wins.any(axis=1).all() | (readout.extra_intents is not None))
+    wins = _clear_winners(np.where(allowed, segments.scores, -FAR), readout.count)
+    named = named & (~wins.any(axis=1).all() | readout.shares_examples)
     return np.maximum(raw_scores, segments.scores.max(axis=0)), wins.any(axis=0) | named
 
 

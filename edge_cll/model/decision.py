@@ -5,11 +5,12 @@ once on the stand-ins of `bundle/tracing.py`, which record it as an ONNX graph. 
 this calls, nothing that depends on the utterance may pass through Python's `if`, `for` or `len`.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, as_table, branch, is_best, take
+from edge_cll.arrays import FAR, Array, as_table, branch, is_best, take, when_needed
 from edge_cll.dckpn.count import MAX_COUNT, count_logits
 from edge_cll.encoder.encoder import pool
 from edge_cll.model.clauses import Heard, bounds
@@ -39,6 +40,7 @@ CLEAR_CLAUSE, CLEAR_LEAD = 0.3, 0.2
 # A value that reads like another intent is unlike those that were marked. So spans gain this much,
 # times how far the best intent that was not selected scores above `CONTENDER`.
 MISLEADING_BONUS = 6.0
+_NOT_WITHHELD = np.zeros(3, np.int64)
 _UNCALIBRATED = np.array([[0.0, 1.0], [0.0, 1.0]])
 
 
@@ -64,7 +66,9 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
     heard = hear(model, reading)
     evidence, segments = weigh_segments(model, heard)
     if tagger:
-        text = tagger.read(reading.ids, reading.middle, *reading.spelling)
+        # Only a query for an intent that has slots pays for reading its words.
+        read = partial(tagger.read, reading.ids, reading.middle, *reading.spelling)
+        text = when_needed(read, like=reading.ids)
         as_said = evidence.scores
         heard, evidence, segments = by_carriers(model, text, heard, evidence, segments, repeated)
     raw_scores, order, asked = branch(
@@ -72,7 +76,7 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
         lambda: _as_taught(evidence, take(readout.example_intents, repeated), allowed),
         lambda: _by_topic(model, evidence, segments, allowed),
     )
-    verdict = plain = Verdict(raw_scores, asked, np.zeros((len(readout.means), 3), np.int64))
+    verdict = plain = Verdict(raw_scores, asked, _NOT_WITHHELD * asked[:, None])
 
     # Most utterances are one plain command, and are spared the clauses.
     has_doubts = judge.has_doubts(asked, heard.stances) & (repeated < 0) if judge else False
@@ -117,9 +121,8 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
 
 def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Array) -> Array:
     """Return the count predictor's inputs for the columns `top` of the best intents."""
-    ranks = min(MAX_COUNT, len(readout.means))
     scores = evidence.scores[top] * allowed[top]
-    return rank_features(readout, evidence.parts, evidence.part_scores[:, top], scores, top, ranks)
+    return rank_features(readout, evidence.parts, evidence.part_scores[:, top], scores, top)
 
 
 def _clauses(model: Model, heard: Heard, allowed: Array, has_doubts: Any) -> Clauses:
@@ -169,8 +172,6 @@ def _rank(model: Model, evidence: Evidence, allowed: Array) -> tuple[Array, Arra
 def _count(model: Model, evidence: Evidence, top: Array, allowed: Array) -> Array:
     """Return how many of the best intents, in the columns `top`, the utterance has."""
     one = np.array(1)
-    if len(model.readout.means) == 1:
-        return one
 
     def predicted() -> Array:
         features = count_features(model.readout, evidence, top, allowed)
@@ -181,8 +182,12 @@ def _count(model: Model, evidence: Evidence, top: Array, allowed: Array) -> Arra
         count: Array = np.maximum(likeliest, is_clear.any()) + one
         return count
 
-    second = top[1]
-    return branch(allowed[second] & (evidence.scores[second] >= CONTENDER), predicted, lambda: one)
+    def contested() -> Array:
+        second = top[1]
+        is_close = allowed[second] & (evidence.scores[second] >= CONTENDER)
+        return branch(is_close, predicted, lambda: one)
+
+    return branch(model.readout.count > 1, contested, lambda: one)
 
 
 def _best_first(scores: Array, allowed: Array) -> Array:

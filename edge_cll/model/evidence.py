@@ -3,7 +3,7 @@
 Nothing is chosen here. It is recorded for bundles too, and follows `decision.py`'s rules.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -118,19 +118,24 @@ def weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
 
 
 def by_carriers(
-    model: Model, text: Text, said: Heard, evidence: Evidence, segments: Segments, repeated: Array
+    model: Model,
+    text: Callable[[], Text],
+    said: Heard,
+    evidence: Evidence,
+    segments: Segments,
+    repeated: Array,
 ) -> tuple[Heard, Evidence, Segments]:
     """Hear and weigh the utterance again, without slots' values that would mislead."""
     tagger, named = model.tagger, evidence.scores >= NAMED
     if not tagger or model.splitter.pooling != "mean":
         return said, evidence, segments
-    is_clear = (named.sum() == 1) & ~said.cuts.any()
-    if model.judge:
-        is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
-    heard = branch(
-        repeated >= 0,
-        lambda: said,
-        lambda: without_values(tagger, model.readout, text, said, segments, is_clear),
-    )
+
+    def carriers() -> Heard:
+        is_clear = (named.sum() == 1) & ~said.cuts.any()
+        if model.judge:
+            is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
+        return without_values(tagger, model.readout, text, said, segments, is_clear)
+
+    heard = branch(tagger.has_free_text.any() & (repeated < 0), carriers, lambda: said)
     again = (heard.ids != said.ids).any()
     return heard, *branch(again, lambda: weigh_segments(model, heard), lambda: (evidence, segments))

@@ -4,7 +4,7 @@
 with commands.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,19 +58,30 @@ def find_profiles(example_stances: Array, example_intents: Array) -> Profiles:
     """Return the profiles, from the examples' stances [N, S] and their intents [N, C]."""
     stances, members = example_stances.astype(np.float32), example_intents.T.astype(np.float32)
     shares = members @ stances / np.maximum(members.sum(axis=1, keepdims=True), 1)
-    prohibitions = np.zeros_like(shares)
-    for commands, forbidding in _PROHIBITIONS:
-        is_command = shares @ stance_mask(commands) > np.maximum(
-            shares @ stance_mask(forbidding), _MANY
-        )
-        prohibitions[is_command] += stance_mask(forbidding)
+    return profiles_of(shares, exceptions_of(stances))
+
+
+def exceptions_of(stances: Array) -> Array:
+    """Return `Profiles.exceptions` for examples with these `stances` [N, S]."""
+    return _answered(stances, _RULES)
+
+
+def profiles_of(shares: Array, exceptions: Array) -> Profiles:
+    """Return the profiles that have these two fields. A layer's lesson records it."""
+    commands, forbidding = map(_masks, zip(*_PROHIBITIONS, strict=True))
+    is_command = shares @ commands.T > np.maximum(shares @ forbidding.T, _MANY)
+    prohibitions = is_command @ forbidding
     refusals = np.maximum(1 - _answered(shares, _RULES + _TOPIC_RULES), prohibitions)
-    return Profiles(shares, refusals, prohibitions, exceptions=_answered(stances, _RULES))
+    return Profiles(shares, refusals, prohibitions, exceptions)
 
 
-def _answered(shares: Array, rules: Iterable[tuple[float, str, str]]) -> Array:
+def _answered(shares: Array, rules: Sequence[tuple[float, str, str]]) -> Array:
     """Return [n, S], with 1 for each stance that examples with these `shares` [n, S] answer to."""
-    answered = np.zeros_like(shares)
-    for least, taught, opened in rules:
-        answered[shares @ stance_mask(taught) >= least] += stance_mask(opened)
-    return np.minimum(answered, 1)
+    least, taught, opened = zip(*rules, strict=True)
+    applies = shares @ _masks(taught).T >= np.array(least, np.float32)
+    answered: Array = np.minimum(applies @ _masks(opened), 1)
+    return answered
+
+
+def _masks(stances: Sequence[str]) -> Array:
+    return np.array([stance_mask(names) for names in stances])

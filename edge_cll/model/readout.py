@@ -3,6 +3,7 @@
 `solver.py` finds them. The names of the fields are part of the store's format.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -22,8 +23,43 @@ _MARKS = 1_048_573
 _POSITION_FACTORS = np.array([pow(48_271, place, _MARKS) for place in range(MAX_TOKENS + 1)])
 
 
+class Scorer(ABC):
+    """What scores C intents: a `Classifier`, or a personal layer on top of one."""
+
+    points: Array  # [A, d]
+    sharpness: Array  # []
+    lifts: Array | None  # [C]: what makes up for each intent's handicap, if any has one
+
+    def scores(self, features: Array, ids: Array, spans: Array) -> Array:
+        """Return unbounded scores [P, C] for the P parts of one utterance.
+
+        `features` [P, d] are the parts' vectors, and `spans` [P, T] says which of the utterance's
+        token `ids` [T] each part has.
+        """
+        scores = self.handicapped_scores(features, ids, spans)
+        if self.lifts is None:
+            return scores
+        # A handicap decides between intents. It must not push the winner under the threshold.
+        best = np.maximum(scores.max(axis=1, keepdims=True), _FAINT)
+        lifted = np.maximum((scores * self.lifts).max(axis=1, keepdims=True), _FAINT)
+        return scores * (lifted / best)
+
+    def token_scores(self, ids: Array, spans: Array) -> Array:
+        """Sum the weights of each part's distinct tokens, over the root of their number."""
+        scores: Array = token_bags(ids, spans) @ self.weights_of(ids)
+        return scores
+
+    @abstractmethod
+    def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
+        """Return the `scores` before their lifts."""
+
+    @abstractmethod
+    def weights_of(self, ids: Array) -> Array:
+        """Return each token's weights [T, C], with zeros for one that has none."""
+
+
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(Scorer):
     """A weighted sum of Gaussian kernels at A points, and a weight for each of V tokens."""
 
     points: Array  # [A, d]
@@ -32,38 +68,19 @@ class Classifier:
     coefficients: Array  # [A, C]
     tokens: Array  # [V], ascending
     token_weights: Array  # [V, C]
-    lifts: Array | None = None  # [C]: what makes up for each intent's handicap, if any has one
+    lifts: Array | None = None
 
-    def scores(self, features: Array, ids: Array, spans: Array) -> Array:
-        """Return unbounded scores [P, C] for the P parts of one utterance.
-
-        `features` [P, d] are the parts' vectors, and `spans` [P, T] says which of the utterance's
-        token `ids` [T] each part has.
-        """
+    def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
         # Row by row, since BLAS would copy the whole matrix for a product with several rows.
         rows = features[:, None]
         exponents = rows @ self.points.T - self.offsets - half_lengths(rows)[:, None]
-        scores: Array = (np.exp(exponents * self.sharpness) @ self.coefficients)[:, 0]
-        scores = scores + self.token_scores(ids, spans)
-        if self.lifts is not None:
-            # A handicap decides between intents. It must not push the winner under the threshold.
-            best = np.maximum(scores.max(axis=1, keepdims=True), _FAINT)
-            lifted = np.maximum((scores * self.lifts).max(axis=1, keepdims=True), _FAINT)
-            scores = scores * (lifted / best)
-        return scores
-
-    def token_scores(self, ids: Array, spans: Array) -> Array:
-        """Sum the weights of each part's distinct tokens, over the root of their number."""
-        if not len(self.tokens):
-            return np.zeros((), np.float32)
-        repeats = spans @ (ids[:, None] == ids)
-        bags = spans / np.maximum(repeats, 1)
-        sizes = np.maximum(bags.sum(axis=1, keepdims=True), 1)
-        scores: Array = bags @ self.weights_of(ids) / np.sqrt(sizes)
+        by_vector = (np.exp(exponents * self.sharpness) @ self.coefficients)[:, 0]
+        scores: Array = by_vector + self.token_scores(ids, spans)
         return scores
 
     def weights_of(self, ids: Array) -> Array:
-        """Return each token's weights [T, C], with zeros for one that has none."""
+        if not len(self.tokens):
+            return np.zeros(self.coefficients.shape[1], np.float32) * (ids[:, None] < 0)
         rows = look_up(self._token_rows, ids)
         weights: Array = take(self.token_weights, rows) * (rows >= 0)[:, None]
         return weights
@@ -82,7 +99,7 @@ class Readout:
 
     centre: Array  # [d]: it is taken from every vector
     graph: Inductive  # DCKPN's propagation, which the default settings leave off
-    classifier: Classifier
+    classifier: Scorer
     means: Array  # [C, d], of unit length: they show which intents resemble each other
     examples: Array  # [N, d]: the stored examples' vectors
     order_marks: Array  # [N]: each one's `order_mark`
@@ -116,10 +133,14 @@ class Readout:
         return sizes
 
     @cached_property
-    def extra_intents(self) -> Array | None:
-        """[N]: how many intents each example has past its first, if any example has several."""
-        extra: Array = np.maximum(self.example_counts - 1, 0)
-        return extra if extra.any() else None
+    def count(self) -> Array:
+        """[]: how many intents there are."""
+        return np.array(len(self.means), np.float32)
+
+    @cached_property
+    def shares_examples(self) -> Array:
+        """[]: whether any stored example has several intents."""
+        return np.array((self.example_counts > 1).any())
 
     def to_arrays(self) -> dict[str, Array]:
         """Return the arrays under dotted names, such as `classifier.points`."""
@@ -134,6 +155,13 @@ class Readout:
         if "columns" in parts:
             parts["columns"] = Columns(**parts["columns"])
         return Readout(classifier=classifier, graph=Inductive(**levels), **parts)
+
+
+def token_bags(ids: Array, spans: Array) -> Array:
+    """Return [P, T]: how much each token counts in each part. A repeated one counts once."""
+    bags = spans / np.maximum(spans @ (ids[:, None] == ids), 1)
+    scaled: Array = bags / np.sqrt(np.maximum(bags.sum(axis=1, keepdims=True), 1))
+    return scaled
 
 
 def order_mark(ids: Array) -> Array:

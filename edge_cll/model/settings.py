@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from edge_cll.arrays import Array
 from edge_cll.dckpn.propagation import PropagationSettings
+
+_USUAL_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,11 @@ class ReadoutSettings(PropagationSettings):
     # Examples from one template score high on each other, and real rewordings do not.
     highest_middle: float = 0.38
     threshold: float = 0.5
+
+    def handicaps(self, taught: Array) -> tuple[Array, Array]:
+        """Return the target scores [C] of intents with so many examples [C], and their lifts."""
+        gains = (_USUAL_EXAMPLES / np.minimum(taught, self.plenty)) ** self.scarcity
+        return gains, np.maximum(gains**-self.lift, 1)
 
 
 DEFAULT = ReadoutSettings()

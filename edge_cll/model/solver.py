@@ -19,7 +19,6 @@ from edge_cll.model.slots.words import WordReader
 from edge_cll.model.stance import StanceReader
 from edge_cll.model.state import Knowledge, Setup, Snapshot
 
-_USUAL_EXAMPLES = 5
 _OUTNUMBERED = 4
 
 
@@ -144,10 +143,10 @@ def fit_classifier(
 
 def _size_gains(anchors: Anchors, settings: ReadoutSettings) -> tuple[Array, Array | None]:
     """Return each intent's target score [C], which evens out their sizes, and the `lifts`."""
-    gains = (_USUAL_EXAMPLES / np.minimum(anchors.taught, settings.plenty)) ** settings.scarcity
-    lifts = np.maximum(gains**-settings.lift, 1) if (gains < 1).any() else None
+    gains, lifts = settings.handicaps(anchors.taught)
     outnumbered = anchors.taught[:, None] * _OUTNUMBERED <= anchors.taught
-    return gains * (1 + settings.crowding * (outnumbered @ anchors.corrected)), lifts
+    crowded = gains * (1 + settings.crowding * (outnumbered @ anchors.corrected))
+    return crowded, lifts if (gains < 1).any() else None
 
 
 def _class_means(anchors: Anchors, features: Array) -> Array:

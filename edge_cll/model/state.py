@@ -18,7 +18,8 @@ from edge_cll.model.profiles import find_profiles
 from edge_cll.model.readout import Readout, order_marks
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.slots.definition import Definition
-from edge_cll.model.slots.tagger import Tagger
+from edge_cll.model.slots.lists import Lists
+from edge_cll.model.slots.tagger import Tagger, free_text_intents
 from edge_cll.model.stance import StanceReader
 from edge_cll.model.windows import WindowNetwork
 from edge_cll.model.withholding import Judge
@@ -122,8 +123,10 @@ class Snapshot:
             profiles = find_profiles(readout.example_stances, readout.example_intents)
             judge = Judge(StanceReader(self.setup.stance), splitter, readout, profiles)
         head, tagger = self.setup.command_head, None
-        if readout.columns:
-            tagger = Tagger(self.setup.slot_head, readout.columns, list(self.slots.values()))
+        if columns := readout.columns:
+            lists = Lists(list(self.slots.values()))
+            has_free_text = free_text_intents(columns, lists, np.arange(len(own)))
+            tagger = Tagger(self.setup.slot_head, columns, lists, has_free_text)
         command_head = WindowNetwork(head) if head else None
         return Model(
             splitter,
@@ -140,6 +143,11 @@ class Snapshot:
     def slots(self) -> dict[str, Definition]:
         """The definitions of the marked slots, in the tagger's order."""
         return self.setup.definitions(self.knowledge.slots)
+
+    @property
+    def slot_head(self) -> Mapping[str, Array]:
+        """The slot head that the tagger was solved with."""
+        return self.setup.slot_head
 
     @cached_property
     def spared(self) -> Array | None:

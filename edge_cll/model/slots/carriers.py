@@ -5,6 +5,8 @@ the intent, the decision hears the carrier alone. As part of the decision, this 
 bundles too, and follows `decision.py`'s rules.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edge_cll.arrays import FAR, Array, branch, is_best, positions, take, unit
@@ -29,16 +31,18 @@ _FAINT = 0.01
 
 
 def without_values(
-    tagger: Tagger, readout: Readout, text: Text, said: Heard, segments: Segments, is_clear: Array
+    tagger: Tagger,
+    readout: Readout,
+    text: Callable[[], Text],
+    said: Heard,
+    segments: Segments,
+    is_clear: Array,
 ) -> Heard:
     """Return the utterance without the values that would mislead the decision.
 
     `is_clear` says that it is one request for one intent, which leaves little for them to do.
     """
-    has_free_text = np.zeros(len(readout.means), bool)
-    has_free_text[tagger.columns.intents[tagger.is_free_text]] = True
-    if not (has_free_text.any() and len(readout.classifier.tokens)):
-        return said
+    has_free_text = tagger.has_free_text
     weights = readout.classifier.weights_of(said.ids[1:-1])  # [T, C]
     best = is_best(segments.scores, axis=1)  # [K, C]
     explained = (weights * (segments.spans.T @ best)).sum(axis=1, keepdims=True)
@@ -73,7 +77,7 @@ def without_values(
         )
 
     def tagged() -> Heard:
-        sureness = _value_scores(tagger, text, segments.spans, tried)
+        sureness = _value_scores(tagger, text(), segments.spans, tried)
         return branch(sureness.any(), lambda: judged(sureness), lambda: said)
 
     return branch(has_rival.any() | (tried.any() & ~is_clear), tagged, lambda: said)

@@ -3,6 +3,8 @@
 As part of the decision, this is recorded for bundles too, and follows `decision.py`'s rules.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edge_cll.arrays import Array, as_table, branch, positions, take
@@ -14,23 +16,22 @@ NO_SLOTS = np.zeros((0, 5), np.int64)
 
 
 def fill_commands(
-    tagger: Tagger, text: Text, commands: Commands, repeated: Array, bonus: Array
+    tagger: Tagger, read: Callable[[], Text], commands: Commands, repeated: Array, bonus: Array
 ) -> Array:
     """Return a row [F, 5] for each slot, in the order spoken.
 
     It has the slot's command, its own number, its first token, the token after its last, and the
     number of its listed value or else 0. `repeated` and `bonus` are as in `Tagger.fill`.
     """
-    words = text.words
     is_own = commands.intents[:, None] == tagger.columns.intents  # [M, all columns]
 
     def filled() -> Array:
-        columns = is_own.any(axis=0).nonzero()[0]
+        text = read()
+        words, columns = text.words, is_own.any(axis=0).nonzero()[0]
         numbers = positions(commands.intents)[:, None] + 1
         # Two commands of one intent never overlap, so a word has at most one number for a column.
-        places = (commands.spans[:, words.firsts] * numbers).T.astype(np.float32) @ is_own[
-            :, columns
-        ]
+        numbered = (commands.spans[:, words.firsts] * numbers).T.astype(np.float32)
+        places = numbered @ is_own[:, columns]
         found = tagger.fill(text, columns, places, repeated, bonus)
         command = (places * (columns == found.columns[:, None])).sum(axis=1).astype(np.int64) - 1
         slots = take(tagger.columns.slots, found.columns)

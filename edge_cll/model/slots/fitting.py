@@ -6,6 +6,7 @@ what all the intents that have a slot say of it, and then what one intent's own 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product, zip_longest
 from typing import NamedTuple
 
@@ -64,10 +65,10 @@ class _Lessons:
             for name in self.rows.keys() & row.example.intents:
                 self.rows[name].append(row)
         self.definitions = setup.definitions(knowledge.slots)
-        self._owners: dict[str, list[str]] = defaultdict(list)
+        self.owners: dict[str, list[str]] = defaultdict(list)
         for name in self.rows:
             for slot in self.slots[name]:
-                self._owners[slot].append(name)
+                self.owners[slot].append(name)
 
     def columns(self) -> list[tuple[str, str]]:
         """Return each column's intent and slot."""
@@ -79,7 +80,7 @@ class _Lessons:
         Only those that have the slot do, since a song may be called "Lights Out".
         """
         has_enough = sum(bool(row.example.slots) for row in self.rows[name]) >= ENOUGH_MARKED
-        return (name,) if has_enough else tuple(self._owners[slot])
+        return (name,) if has_enough else tuple(self.owners[slot])
 
     def sources(self, name: str) -> list[object]:
         """Return all that an intent's weights are solved from."""
@@ -116,6 +117,24 @@ def fit_columns(knowledge: Knowledge, setup: Setup, earlier: Snapshot | None = N
     )
 
 
+def shown_weights(knowledge: Knowledge, setup: Setup, slot: str, size: int) -> Array:
+    """Return the weights [3 F, 3] from which a further intent with this slot would start.
+
+    They are what its type and the stored examples say of it. `size` is F.
+    """
+    read = tuple(row for row in knowledge.stored if row.words)
+    lessons, head = _Lessons(replace(knowledge, stored=read), setup), setup.slot_head
+    if teachers := tuple(lessons.owners[slot]):
+        return _Solver(lessons, head).shared_weights(teachers)[slot]
+    kind = TYPES.index(setup.definitions([slot])[slot].type)
+    return head["types"][:, kind] if head and kind else np.zeros((3 * size, 3), np.float32)
+
+
+def window_gains(head: Mapping[str, Array], size: int) -> Array:
+    """Return how much [3 F] each feature of a word and of its neighbours counts. `size` is F."""
+    return head["gains"] if head else np.repeat(_PLAIN_GAINS, size)
+
+
 class _Solver:
     """Solves intents' weights, and keeps what they share."""
 
@@ -128,7 +147,7 @@ class _Solver:
         """Return the weights [Q, 3 F, 4] of one intent's slots."""
         slots = self._lessons.slots[name]
         block = _block(self._lessons.rows[name], self.numbers, MOST_OWN_WORDS)
-        shown = [self._shared_weights(self._lessons.teachers(name, slot))[slot] for slot in slots]
+        shown = [self.shared_weights(self._lessons.teachers(name, slot))[slot] for slot in slots]
         shared = np.stack(shown, axis=1)
         inputs = block.windows()
         scores = inputs @ shared.reshape(len(shared), -1)
@@ -136,7 +155,7 @@ class _Solver:
         counts = block.is_marked | (np.maximum(scores[:, ::3], 0).sum(axis=1) < OVERLOOKED)
         missing = block.targets([self.numbers[slot] for slot in slots]) - scores
         wanted = np.hstack([missing, block.slots[:, None] < 0])
-        gains = self._head["gains"] if self._head else np.repeat(_PLAIN_GAINS, len(shared) // 3)
+        gains = window_gains(self._head, len(shared) // 3)
         inputs *= gains
         inputs[~counts] = 0
         solution = gains[:, None] * ridge(inputs, wanted, OWN_RIDGE)
@@ -144,7 +163,7 @@ class _Solver:
         outside = np.broadcast_to(solution[:, -1:, None], (*shared.shape[:2], 1))
         return np.concatenate([own, outside], axis=2).transpose(1, 0, 2)
 
-    def _shared_weights(self, teachers: tuple[str, ...]) -> dict[str, Array]:
+    def shared_weights(self, teachers: tuple[str, ...]) -> dict[str, Array]:
         """Return [3 F, 3] for each slot that these intents all have, from their marked examples."""
         if teachers in self._shared:
             return self._shared[teachers]

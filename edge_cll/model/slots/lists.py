@@ -44,6 +44,8 @@ class Lists:
     """The lists and patterns of S slots. The values are numbered through all the lists, from 1."""
 
     def __init__(self, definitions: Sequence[Definition]) -> None:
+        self.closed = np.array([each.closed for each in definitions])
+        self.is_free_text = np.array([each.type == "text" for each in definitions]) & ~self.closed
         self.firsts = np.cumsum([1, *(each.size for each in definitions)])
         self._has_values = np.diff(self.firsts) > 0
         self._has_patterns = np.array([bool(each.patterns) for each in definitions])
@@ -60,6 +62,11 @@ class Lists:
         self._table = np.concatenate(tables).astype(np.int64)
         self._accepting = np.concatenate([index["accepting"] for _, index in indexes])
         self._start_states = origins[:-1] + START
+
+    def rows(self, slots: Array) -> Array:
+        """Return the place of each of `slots` among the definitions. The last serves all later."""
+        places: Array = np.minimum(slots, len(self.closed) - 1)
+        return places
 
     def known(self, text: Text, slots: Array, spans: Array) -> tuple[Array, Array]:
         """Return [W, W, Q] twice, about words i to j in each of `slots`.

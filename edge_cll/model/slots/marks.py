@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -52,10 +53,17 @@ def word_spans(tokens: TextReader, example: Example, words: Words) -> Array:
 
 def traits(values: Sequence[str], examples: int) -> list[float]:
     """Describe a slot by the `values` that an intent's `examples` mark, for the slot head."""
+    log_words = np.log([len(value.split()) for value in values]).sum()
+    distinct = len({value.lower() for value in values})
+    return traits_of(len(values), distinct, log_words, examples)
+
+
+def traits_of(values: Any, distinct: Any, log_words: Any, examples: Any) -> list[Any]:
+    """Return `traits` from the counts. `log_words` sums the logarithms of the values' lengths."""
     return [
-        np.log(min(len(values), 30) / 5),
-        min(len(values) / examples, 1.5) * 2 - 1,
-        float(np.log([len(value.split()) for value in values]).mean()) * 2 - 1,
-        len({value.lower() for value in values}) / len(values) * 2 - 1,
-        np.log(min(examples, 60) / 10),
+        np.log(np.minimum(values, 30) / 5),
+        np.minimum(values / examples, 1.5) * 2 - 1,
+        log_words / values * 2 - 1,
+        distinct / values * 2 - 1,
+        np.log(np.minimum(examples, 60) / 10),
     ]

@@ -6,14 +6,13 @@ them. The best spans that do not overlap win.
 As part of the decision, this is recorded for bundles too, and follows `decision.py`'s rules.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_cll.arrays import FAR, Array, accumulate, branch, positions, take
-from edge_cll.model.slots.definition import Definition
 from edge_cll.model.slots.lists import Lists
 from edge_cll.model.slots.words import Text, WordReader, find_words
 from edge_cll.model.windows import window
@@ -55,14 +54,14 @@ class Tagger:
     """A store's slots, ready to find."""
 
     def __init__(
-        self, head: Mapping[str, Array], columns: Columns, definitions: Sequence[Definition]
+        self, head: Mapping[str, Array], columns: Columns, lists: Lists, has_free_text: Array
     ) -> None:
+        """`has_free_text` [C] is what `free_text_intents` gives."""
         self._head, self._reader = head, WordReader(head)
-        self.columns, self.lists = columns, Lists(definitions)
-        self._closed = np.array([each.closed for each in definitions])[columns.slots]
-        self._listed_bonus = np.where(self._closed, CLOSED_BONUS, LISTED_BONUS)
-        is_text = np.array([each.type == "text" for each in definitions])[columns.slots]
-        self.is_free_text = is_text & ~self._closed
+        self.columns, self.lists, self.has_free_text = columns, lists, has_free_text
+        self._definitions = lists.rows(columns.slots)
+        self._closed = take(lists.closed, self._definitions)
+        self.is_free_text = take(lists.is_free_text, self._definitions)
 
     def read(self, ids: Array, middle: Array, joins: Array, letters: Array) -> Text:
         """Read an utterance. All four arrays have a row for each token, with the end marks."""
@@ -79,7 +78,7 @@ class Tagger:
         If the utterance repeats the stored example in the row `repeated`, that one's marks stand.
         Every span gains the `bonus`.
         """
-        slots, order = take(self.columns.slots, columns), positions(text.words.firsts)
+        slots, order = take(self._definitions, columns), positions(text.words.firsts)
         logits = self._logits(text, columns, places)
         may_be_name = text.corrected[:, None] & take(self.is_free_text, columns)
         inside = np.where(places > 0, logits[:, :, 0] + CORRECTED_BONUS * may_be_name, -_BARRED)
@@ -94,7 +93,7 @@ class Tagger:
         is_own = self.columns.marks[:, 0] == repeated
         scores = branch(
             is_own.any(),
-            lambda: np.where(self._as_marked(is_own, order, slots) & (places > 0), 1.0, -FAR),
+            lambda: np.where(self._as_marked(is_own, order, columns) & (places > 0), 1.0, -FAR),
             lambda: np.where(fits, guessed, -FAR),
         )
         top_scores = scores.max(axis=2)
@@ -135,7 +134,8 @@ class Tagger:
         self, scores: Array, known: Array, lengths: Array, columns: Array
     ) -> Array:
         """Raise the `scores` [W, W, Q] of `known` spans. "Bedroom 2" also outdoes its "bedroom"."""
-        scores = scores + take(self._listed_bonus, columns) * lengths * known
+        bonus = np.where(take(self._closed, columns), CLOSED_BONUS, LISTED_BONUS)
+        scores = scores + bonus * lengths * known
         is_long = known & (lengths > 1)
 
         def outdoing_parts() -> Array:
@@ -154,13 +154,21 @@ class Tagger:
 
         return branch(is_long.any(), outdoing_parts, lambda: scores)
 
-    def _as_marked(self, is_own: Array, order: Array, slots: Array) -> Array:
-        """Return [W, W, Q]: whether one of the marks `is_own` gives words i to j to each slot."""
+    def _as_marked(self, is_own: Array, order: Array, columns: Array) -> Array:
+        """Return [W, W, Q]: whether one of the marks `is_own` gives words i to j to a column."""
+        slots = take(self.columns.slots, columns)
         marks = take(self.columns.marks, is_own.nonzero()[0])
         starts, ends = (order[:, None] == marks[:, part] for part in (2, 3))
         counts = (starts[:, None] & ends).astype(np.float32) @ (marks[:, 1:2] == slots)
         is_marked: Array = counts > 0
         return is_marked
+
+
+def free_text_intents(columns: Columns, lists: Lists, intents: Array) -> Array:
+    """Tell which of the `intents` [C] have a slot that any words may fill."""
+    is_free = take(lists.is_free_text, lists.rows(columns.slots))
+    found: Array = ((intents[:, None] == columns.intents) & is_free).sum(axis=1) > 0
+    return found
 
 
 def _best_spans(scores: Array) -> tuple[Array, Array]:

@@ -78,7 +78,8 @@ export interface Lesson {
 
 /**
  * The calls from `learn` to `examples` need `load(bundle, { personal })`. They take effect in the
- * order that they were made. One that resolves has been saved, and one that rejects has changed nothing.
+ * order that they were made. A call that resolves has been saved, and one that rejects has changed
+ * nothing.
  */
 export interface Classifier {
   /** The bundle's intents, and then the personal ones, as of the last call that finished. */
@@ -93,13 +94,13 @@ export interface Classifier {
   learn(intents: Intents, texts: string | readonly string[]): Promise<Lesson>;
   /** Gives the right answer for a sentence that was answered wrongly. */
   correct(text: string, intents: Intents): Promise<Lesson>;
-  /** Teaches JSON lines, as `examples` and `edge-cll intents --examples` give them. Bytes are UTF-8. */
+  /** Teaches the lines of `examples` or `edge-cll intents --examples`, as text or as UTF-8. */
   learnFrom(jsonLines: string | Uint8Array | ArrayBuffer): Promise<Lesson>;
-  /** Forgets sentences, an intent or the whole layer, and returns how many examples that touched. */
+  /** Forgets sentences, an intent or the whole layer, and returns how many examples had them. */
   forget(what: string | readonly string[] | { intent: string } | { all: true }): Promise<number>;
   /** Moves the layer's examples of an intent to another, which may exist, and returns how many. */
   rename(oldName: string, newName: string): Promise<number>;
-  /** Returns the layer's examples, oldest first, as JSON lines that `edge-cll learn --from` reads. */
+  /** Returns the layer's examples, oldest first, as JSON lines for `edge-cll learn --from`. */
   examples(): Promise<string>;
   /** Frees the model. With a layer, it first waits for the calls that were made before. */
   close(): Promise<void>;
@@ -118,7 +119,7 @@ export interface LoadOptions {
   ort?: object;
 }
 
-/** @param bundle The bundle's folder: a path in Node, a URL in a browser, or a function that reads it. */
+/** @param bundle The bundle's folder: a path in Node, a URL in a browser, or a `Reader`. */
 export function load(bundle: string | URL | Reader, options?: LoadOptions): Promise<Classifier>;
 /** The same as `load(bundle, { ort })`. */
 export function load(bundle: string | URL | Reader, ort?: object): Promise<Classifier>;

@@ -10,8 +10,17 @@ from numbers import Integral, Real
 from typing import Any, cast
 
 from edge_cll.errors import ExportError, InputError
-from edge_cll.examples import MAX_VALUES, Example, check_value, make_example, one_or_many
+from edge_cll.examples import (
+    MAX_NAME_CHARACTERS,
+    MAX_VALUES,
+    Example,
+    check_name,
+    check_value,
+    make_example,
+    one_or_many,
+)
 from edge_cll.paths import PathLike, as_path
+from edge_cll.results import ProfileExample
 
 MAX_MEMORY = 1_000_000
 _PRECISIONS = {"bundle": ("int8", "float"), "optimum": ("float",)}
@@ -42,14 +51,25 @@ def as_encoder(encoder: PathLike | None) -> str | None:
     return os.fspath(encoder)
 
 
+def as_profile(name: str) -> str:
+    """Return a profile's name, tidied as an intent's is."""
+    try:
+        return check_name(name)
+    except InputError:
+        raise InputError(
+            f"{repr(name)[:60]} cannot name a profile; use one line of 1 to "
+            f"{MAX_NAME_CHARACTERS} characters, such as anna"
+        ) from None
+
+
 def as_example(row: Any) -> Example:
     if isinstance(row, Example):
-        # A file's row was checked when it was read.
-        return (
-            row
-            if row.origin
-            else make_example(row.text, row.intents, row.correction, slots=row.slots)
-        )
+        if row.origin:  # A file's row was checked when it was read.
+            return row
+        example = make_example(row.text, row.intents, row.correction, slots=row.slots)
+        if isinstance(row, ProfileExample):
+            return ProfileExample.of(example, row.shipped)
+        return example
     if not isinstance(row, tuple | list) or len(row) != 2:
         raise InputError(f"each row must be a (text, intent) pair, not {repr(row)[:60]}")
     return make_example(*row)
@@ -88,6 +108,16 @@ def _is_number(value: Any, kind: type, least: float, most: float) -> bool:
         and not isinstance(value, bool)
         and least <= cast(Any, value) <= most
     )
+
+
+def check_forgetting(names_some: bool, all: bool, in_profile: bool) -> None:
+    """Refuse a `forget` of nothing, and `all` beside other things or outside a profile."""
+    if not (names_some or all):
+        raise InputError("there is nothing to forget; give sentences, an intent or a slot")
+    if all and not in_profile:
+        raise InputError("--all removes a profile; name one, or delete the store's file")
+    if all and names_some:
+        raise InputError("--all removes the whole profile; give it alone, or leave it out")
 
 
 def check_export(format: str, precision: str | None) -> None:

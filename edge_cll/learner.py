@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edge_cll.arguments import (
@@ -17,9 +18,11 @@ from edge_cll.arguments import (
     as_example,
     as_memory,
     as_minutes,
+    as_profile,
     as_threshold,
     as_values,
     check_export,
+    check_forgetting,
 )
 from edge_cll.encoder.encoder import Progress
 from edge_cll.errors import InputError, StoreNotFoundError, warn
@@ -45,6 +48,7 @@ from edge_cll.results import (
     Learned,
     Neighbour,
     Prediction,
+    ProfileInfo,
     Report,
     SlotInfo,
     Upgraded,
@@ -57,6 +61,7 @@ if TYPE_CHECKING:
     from edge_cll.diagnostics.describing import Info
     from edge_cll.diagnostics.timing import Timings
     from edge_cll.evaluation.metrics import Evaluation
+    from edge_cll.store.profile_store import ProfileStore
 
 Rows = Iterable[tuple[str, Intents] | Example | Listing]
 Confirm = Callable[[list[str]], bool]
@@ -69,9 +74,13 @@ class Learner:
     lives in memory. `memory` (how many examples are kept as text) and `encoder` (a folder or a hub
     name) apply when the store is created. `restore_from` is a backup to `restore` first, for a
     store that is too damaged to open. Threads may share a learner, and processes a store.
+
+    With `profile`, the learner teaches and edits that person's layer, and leaves the rest of the
+    store, its base, as it is. A new name starts empty, unless `create` is false.
     """
 
     _created_by_first_lesson = False
+    _always_starts_profile = False  # Even if `create` is false
 
     def __init__(
         self,
@@ -81,15 +90,23 @@ class Learner:
         encoder: PathLike | None = None,
         create: bool = True,
         restore_from: PathLike | None = None,
+        profile: str | None = None,
     ) -> None:
         memory, encoder = as_memory(memory), as_encoder(encoder)
         store = None if path is None else as_path(path).absolute()
-        self._store = Store(store)
+        self._profile = None if profile is None else _open_profile(store, as_profile(profile))
+        self._store = self._profile or Store(store)
         try:
+            if memory is not None:
+                self._refuse_in_profile(
+                    "a new store's memory", "set the profile's with `configure`"
+                )
             if restore_from is not None:
                 self.restore(restore_from)
             if snapshot := self._store.open():
                 warn(*_ignored_settings(snapshot.setup, memory, encoder))
+                if self._profile and not (create or self._always_starts_profile):
+                    self._profile.check_exists()
             elif store and not create:
                 raise StoreNotFoundError(
                     f"there is no store at {store}; teach an intent first, or check the path"
@@ -154,14 +171,20 @@ class Learner:
         lose their other examples, but for corrections. A `dry_run` gives the same result and
         warnings, and changes nothing.
         """
-        from edge_cll.teaching.learn import learn
-
         options = LearnOptions(method, device, depth, as_minutes(minutes), replace)
         given = one_or_many(rows)
         examples = [as_example(row) for row in given if not isinstance(row, Listing)]
         listings = [row for row in given if isinstance(row, Listing)]
         if not given:
             raise InputError("there are no examples to learn; give at least one sentence")
+        if self._profile:
+            from edge_cll.teaching.profiles import learn as personal
+
+            own = personal.learn(self._profile, examples, options, progress, dry_run, listings)
+            warn(*own.warnings)
+            return own.learned
+        from edge_cll.teaching.learn import learn
+
         lesson = learn(self._store, examples, options, progress, report, dry_run, listings)
         warn(*lesson.warnings)
         return lesson.learned
@@ -224,27 +247,45 @@ class Learner:
         slot: str | Iterable[str] = (),
         purge: bool = False,
         confirm: Confirm | None = None,
+        all: bool = False,
     ) -> Forgotten:
         """Remove these examples, whole intents and slots for good. It empties the undo history.
 
         `purge` also drops what SCN trained. `confirm` is told beforehand what that costs, or
         rebuilding an intent, and may decline by returning false. Without it, each is a warning.
+        `all` removes a whole profile.
         """
-        from edge_cll.teaching.forget import forget
-
         checked, names = [check_text(text) for text in one_or_many(texts)], intent_names(intent)
         slots = list(dict.fromkeys(map(check_slot_name, one_or_many(slot or ()))))
-        if not (checked or names or slots or purge):
-            raise InputError("there is nothing to forget; give sentences, an intent or a slot")
+        if purge:
+            self._refuse_in_profile("--purge")
+        check_forgetting(bool(checked or names or slots or purge), all, self._profile is not None)
+        if self._profile:
+            from edge_cll.teaching.profiles import forget as personal
+
+            if all:
+                return personal.forget_all(self._profile).forgotten
+            return personal.forget(self._profile, checked, names, slots).forgotten
+        from edge_cll.teaching.forget import forget
+
         done = forget(self._store, checked, names, slots, purge, confirm or _warn_of)
         warn(*done.warnings)
         return done.forgotten
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
-        """Give an intent another name, which may be an existing one only with `merge`."""
-        from edge_cll.teaching.edit import rename
+        """Give an intent another name, which may be an existing one only with `merge`.
 
-        warn(*rename(self._store, check_name(old), check_name(new), merge).warnings)
+        A profile moves its own examples of the intent, to any name.
+        """
+        old, new = check_name(old), check_name(new)
+        if self._profile:
+            from edge_cll.teaching.profiles import edit as personal
+
+            warn(*personal.rename(self._profile, old, new).warnings)
+        else:
+            from edge_cll.teaching.edit import rename
+
+            warn(*rename(self._store, old, new, merge).warnings)
 
     def define_slot(
         self,
@@ -266,11 +307,20 @@ class Learner:
         name = check_slot_name(name)
         regexes = None if patterns is None else [check_text(each) for each in one_or_many(patterns)]
         edit = SlotEdit(type, as_values(values), regexes, bool(closed), bool(add))
-        warn(*define_slot(self._store, name, edit).warnings)
+        if self._profile:
+            from edge_cll.teaching.profiles import edit as personal
+
+            warn(*personal.define_slot(self._profile, name, edit).warnings)
+        else:
+            warn(*define_slot(self._store, name, edit).warnings)
         return describe_slots(self._store.current(), [name])[0]
 
     def undo(self) -> str:
         """Take back the last lesson, correction, rename or change to a slot, and say which."""
+        if self._profile:
+            from edge_cll.teaching.profiles import edit as personal
+
+            return personal.undo(self._profile)
         from edge_cll.teaching.edit import undo
 
         return undo(self._store)
@@ -294,9 +344,14 @@ class Learner:
             raise InputError("a threshold cannot be both set and reset; give one or the other")
         if names and threshold is None and not reset:
             raise InputError("an intent has no setting but its threshold; give one, or reset it")
+        threshold, memory = as_threshold(threshold), as_memory(memory)
+        if self._profile:
+            from edge_cll.teaching.profiles import edit as personal
+
+            warn(*personal.configure(self._profile, threshold, memory, names, reset).warnings)
+            return personal.settings(self._profile.fitted())
         if threshold is not None or memory is not None or reset:
-            done = configure(self._store, as_threshold(threshold), as_memory(memory), names, reset)
-            warn(*done.warnings)
+            warn(*configure(self._store, threshold, memory, names, reset).warnings)
         now = self._store.current()
         return Configuration(now.threshold, now.setup.memory, now.thresholds)
 
@@ -360,7 +415,9 @@ class Learner:
             encoding, text_column, intent_column, none_label, separator, skip_bad_rows
         )
         examples = None
-        if rows is not None:
+        if rows is None:
+            self._refuse_in_profile("cross-validation", "give a file of labelled sentences")
+        else:
             given = one_or_many(rows)
             paths = [row for row in given if not isinstance(row, tuple | list | Example)]
             examples = read_examples(paths, None, options) if paths else []
@@ -387,8 +444,19 @@ class Learner:
         return describe_slots(now, sorted({*now.slots, *now.setup.slots}))
 
     def examples(self) -> list[Example]:
-        """Return the stored examples, oldest first. `learn_many` takes them as they are."""
+        """Return the stored examples, oldest first. `learn_many` takes them as they are.
+
+        A profile gives only its own, each with the `shipped` intents that came from the base.
+        """
+        if self._profile:
+            return list(self._profile.fitted().profile.examples)
         return [replace(row.example, origin=None) for row in self._store.current().knowledge.stored]
+
+    def profiles(self) -> list[ProfileInfo]:
+        """Return the store's profiles, by name."""
+        from edge_cll.store.profiles import describe_profiles
+
+        return self._store.read(describe_profiles)[1]
 
     def save_examples(self, path: PathLike) -> None:
         """Write the stored examples to a .jsonl, .csv or .tsv file that `learn_from` reads."""
@@ -404,6 +472,8 @@ class Learner:
         A bundle's `precision` is `int8`, or `float` in standard operators. `folder` must be new,
         empty or an earlier export.
         """
+        if format == "optimum":
+            self._refuse_in_profile("--format optimum, which is the encoder alone,")
         check_export(format, precision)
         from edge_cll.bundle.export import export, write_bundle
 
@@ -415,11 +485,12 @@ class Learner:
         return export(self._store, as_path(folder), write)
 
     def backup(self, path: PathLike) -> None:
-        """Copy the whole store to a new file, even while others teach it."""
+        """Copy the whole store, with every profile, to a new file, even while others teach it."""
         self._store.backup(as_path(path).absolute())
 
     def restore(self, path: PathLike) -> None:
         """Check the backup or other store at `path`, and replace this store with a copy of it."""
+        self._refuse_in_profile("`restore`")
         self._store.restore(as_path(path).absolute())
 
     def upgrade(
@@ -435,6 +506,7 @@ class Learner:
         """
         from edge_cll.teaching.upgrade import upgrade
 
+        self._refuse_in_profile("`upgrade`")
         return upgrade(self._store, as_encoder(encoder), confirm or _warn_of)
 
     def info(self) -> "Info":
@@ -469,6 +541,17 @@ class Learner:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _refuse_in_profile(self, what: str, advice: str = "leave out the profile") -> None:
+        if self._profile:
+            raise InputError(f"{what} is for the whole store, and not for a profile; {advice}")
+
+
+def _open_profile(path: Path | None, name: str) -> "ProfileStore":
+    from edge_cll.store.profile_store import ProfileStore
+    from edge_cll.teaching.profiles.fitting import fit
+
+    return ProfileStore(path, name, fit)
 
 
 def _warn_of(losses: list[str]) -> bool:

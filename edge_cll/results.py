@@ -1,8 +1,10 @@
 """What a `Learner` returns and reports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from edge_cll.examples import Example
 
 # It takes a line of text about work that is under way.
 Report = Callable[[str], None]
@@ -93,7 +95,8 @@ class Learned:
     `method` is the one whose result was kept, and `depth` what SCN trained. `removed` counts the
     examples that `replace` took out, `unreadable` a file's rows that were skipped since the encoder
     knows no word in them, and `condensed` the new examples that memory had no room to keep as text.
-    `lists` names the slots whose lists have grown.
+    `lists` names the slots whose lists have grown, and `dropped` the sentences that a profile's
+    memory had no room for.
     """
 
     added: int
@@ -106,6 +109,7 @@ class Learned:
     unreadable: int = field(default=0, compare=False)
     condensed: int = field(default=0, compare=False)
     lists: tuple[str, ...] = field(default=(), compare=False)
+    dropped: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -171,3 +175,35 @@ class Intent:
     name: str
     taught: int
     stored: int
+
+
+@dataclass(frozen=True)
+class ProfileExample(Example):
+    """A profile's example. `shipped` are those of its intents that the base has, or once had."""
+
+    shipped: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(example: Example, shipped: Collection[str] = ()) -> "ProfileExample":
+        """Return an example with those of the `shipped` names that are its intents."""
+        own = tuple(name for name in example.intents if name in shipped)
+        return ProfileExample(
+            example.text, example.intents, example.correction, example.origin, example.slots, own
+        )
+
+    def plain(self) -> Example:
+        """Return the example as the base keeps it."""
+        return Example(self.text, self.intents, self.correction, self.origin, self.slots)
+
+
+@dataclass(frozen=True)
+class ProfileInfo:
+    """A profile, and how many `examples` it has.
+
+    `personal` are the intents that it alone has, and `missing` those that the base has dropped.
+    """
+
+    name: str
+    examples: int
+    personal: list[str]
+    missing: list[str]

@@ -29,7 +29,7 @@ def test_learn_reports_what_it_did(cli, tiny):
     )
     second = cli("learn", "--json", "--intent", "off", "lights off", "lamp off")
     counts = {"added": 1, "changed": 1, "unchanged": 0, "intents": 2}
-    counts |= {"unreadable": 0, "condensed": 0, "lists": [], "dry_run": False}
+    counts |= {"unreadable": 0, "condensed": 0, "lists": [], "dropped": [], "dry_run": False}
     assert json_lines(second) == [
         counts | {"method": "dckpn", "depth": None, "removed": 0, "new_intents": ["off"]}
     ]

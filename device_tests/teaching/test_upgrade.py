@@ -33,7 +33,8 @@ def released(request, store):
     """Each has a tiny encoder, centroids and a correction, and what its release answered.
 
     The encoder of format 3 has fixed ranges, and that of the others a scale a token. That of
-    format 4 has a stance head, which takes a sentence with a tilde as negated. Format 5 has a slot.
+    format 4 has a stance head, which takes a sentence with a tilde as negated. Format 5 has a slot,
+    and format 6 a profile too.
     """
     name = f"format-{request.param}"
     store.write_bytes(gzip.decompress((RELEASED / f"{name}.db.gz").read_bytes()))
@@ -52,7 +53,7 @@ def test_a_released_store_answers_as_it_did_and_is_not_changed_by_reading(releas
     assert store.read_bytes() == before
 
 
-@pytest.mark.parametrize("released", [5], indirect=True)
+@pytest.mark.parametrize("released", [5, 6], indirect=True)
 def test_a_released_slot_keeps_its_marks_and_its_list(released, store):
     with Learner(store) as learner:
         [slot] = learner.slots()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge_cll.cli.options import json_option, store_option
+from edge_cll.cli.options import json_option, profile_option, store_option
 from edge_cll.cli.shell import aligned, show
 from edge_cll.encoder.sources import DEFAULT
 from edge_cll.errors import StoreNotFoundError
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@profile_option
 @store_option
 @json_option
-def info(store: str, as_json: bool) -> None:
+def info(profile: str | None, store: str, as_json: bool) -> None:
     """Show what the store holds, and what this device can train.
 
     \b
@@ -30,9 +31,11 @@ def info(store: str, as_json: bool) -> None:
     from edge_cll.diagnostics.devices import describe_device
 
     try:
-        with Learner(store, create=False) as learner:
+        with Learner(store, create=False, profile=profile) as learner:
             found = learner.info()
     except StoreNotFoundError:
+        if profile is not None:
+            raise
         found = Info(None, describe_device())
     rows = _store_rows(found.store) if found.store else [("Store", f"none yet at {store}")]
     show(found, aligned([*rows, *_device_rows(found.device)], left=2), as_json)
@@ -94,8 +97,10 @@ def bench(store: str, as_json: bool) -> None:
 
 def _store_rows(store: "Contents") -> list[tuple[str, str]]:
     slots = f"{store.slots:,}, with {counted(store.listed_values, 'listed value')}"
+    profiles = f"{store.profiles:,}" + (f"; this is {store.profile}" if store.profile else "")
     return [
         ("Store", f"{store.path} (format {store.format}, {store.size / 1e6:.1f} MB)"),
+        *([("Profiles", profiles)] if store.profiles else []),
         ("Encoder", f"{store.encoder}; SCN updates: {store.updates}"),
         ("Stance", _stance(store)),
         ("Commands", _commands(store)),

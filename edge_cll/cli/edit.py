@@ -7,6 +7,7 @@ from edge_cll.cli.options import (
     complete_intent,
     intent_option,
     json_option,
+    profile_option,
     store_option,
     threshold_option,
     yes_option,
@@ -23,7 +24,9 @@ from edge_cll.wording import counted, listed
     "--slot", "slots", metavar="NAME", multiple=True, help="A slot's list and marks. Repeats."
 )
 @click.option("--purge", is_flag=True, help="Also drop all that SCN trained into the encoder.")
+@click.option("--all", "everything", is_flag=True, help="The whole of --profile.")
 @yes_option
+@profile_option
 @store_option
 @json_option
 def forget(
@@ -31,29 +34,39 @@ def forget(
     names: tuple[str, ...],
     slots: tuple[str, ...],
     purge: bool,
+    everything: bool,
     yes: bool,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
-    """Remove examples, an intent or a slot for good. It empties the undo history.
+    """Remove examples, an intent, a slot or a profile for good. It empties the undo history.
 
     \b
     edge-cll forget "call my therapist"
     edge-cll forget --intent coffee --purge
     edge-cll forget --slot contact
+    edge-cll forget --profile anna --all
     """
     if texts and names:
         raise click.UsageError("Give sentences, or --intent for a whole intent, not both.")
-    if not (texts or names or slots or purge):
+    if everything and (profile is None or texts or names or slots or purge):
+        raise click.UsageError("Give --all with --profile NAME, and with nothing else to forget.")
+    if not (texts or names or slots or purge or everything):
         raise click.UsageError("Give sentences to forget, --intent NAME or --slot NAME.")
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         done = learner.forget(
             texts,
             intent=names,
             slot=slots,
             purge=purge,
             confirm=lambda costs: agreed(costs, "Go on, with no way back?", yes, False),
+            all=everything,
         )
+    if everything:
+        removed = f"Removed the profile {profile}, with its {counted(done.examples, 'example')}."
+        show_saved(done, removed, as_json)
+        return
     summary = []
     if texts or names:
         summary.append(f"Forgot {counted(done.examples, 'example')}.")
@@ -70,29 +83,31 @@ def forget(
 @click.argument("old", shell_complete=complete_intent)
 @click.argument("new", shell_complete=complete_intent)
 @click.option("--merge", is_flag=True, help="Join OLD to NEW, if that exists.")
+@profile_option
 @store_option
 @json_option
-def rename(old: str, new: str, merge: bool, store: str, as_json: bool) -> None:
+def rename(old: str, new: str, merge: bool, profile: str | None, store: str, as_json: bool) -> None:
     """Give an intent another name.
 
     \b
     edge-cll rename lamp_on lights_on --merge
     """
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         learner.rename(old, new, merge=merge)
     show_saved({"old": old, "new": new}, f"{old} is now {new}.", as_json)
 
 
 @click.command()
+@profile_option
 @store_option
 @json_option
-def undo(store: str, as_json: bool) -> None:
+def undo(profile: str | None, store: str, as_json: bool) -> None:
     """Take back the last learn, correction, rename or change to a slot. Repeat it to go further.
 
     \b
     edge-cll undo
     """
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         action = learner.undo()
     show_saved({"undone": action}, f"Took back {action}.", as_json)
 
@@ -107,6 +122,7 @@ def undo(store: str, as_json: bool) -> None:
 )
 @intent_option("--intent", "names", "Give the threshold to this intent alone. Repeats.")
 @click.option("--reset", is_flag=True, help="Remove the threshold of the store, or of --intent.")
+@profile_option
 @store_option
 @json_option
 def configure(
@@ -114,6 +130,7 @@ def configure(
     memory: int | None,
     names: tuple[str, ...],
     reset: bool,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
@@ -129,7 +146,7 @@ def configure(
         raise click.UsageError("Give --threshold or --reset, not both.")
     if names and not (sets_threshold or reset):
         raise click.UsageError("Give --intent with --threshold SCORE or --reset.")
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         now = learner.configure(threshold=threshold, memory=memory, intent=names, reset=reset)
     lines = [f"The threshold is {now.threshold:g}, and the memory is {now.memory:,}."]
     lines += [f"The threshold of {name} is {own:g}." for name, own in now.thresholds.items()]

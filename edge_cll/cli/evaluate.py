@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge_cll.cli.options import PATH, file_options, json_option, store_option, threshold_option
+from edge_cll.cli.options import (
+    PATH,
+    file_options,
+    json_option,
+    profile_option,
+    store_option,
+    threshold_option,
+)
 from edge_cll.cli.shell import aligned, progress_bar, say, show
 from edge_cll.learner import Learner
 from edge_cll.wording import counted
@@ -20,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--report", metavar="FILE.html", type=PATH, help="Also draw it, as one web page.")
 @threshold_option("Judge at this threshold, in place of the store's.")
 @file_options
+@profile_option
 @store_option
 @json_option
 def evaluate(
@@ -32,6 +40,7 @@ def evaluate(
     none_label: tuple[str, ...],
     separator: str | None,
     skip_bad_rows: bool,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
@@ -43,7 +52,10 @@ def evaluate(
     edge-cll evaluate
     edge-cll evaluate test.csv --none-label other --report report.html
     """
-    with Learner(store, create=False) as learner, progress_bar("Asking") as progress:
+    with (
+        Learner(store, create=False, profile=profile) as learner,
+        progress_bar("Asking") as progress,
+    ):
         result = learner.evaluate(
             files or None,
             threshold=threshold,

@@ -2,7 +2,7 @@
 
 import click
 
-from edge_cll.cli.options import PATH, json_option, store_option
+from edge_cll.cli.options import PATH, json_option, profile_option, store_option
 from edge_cll.cli.shell import show_saved
 from edge_cll.learner import Learner
 from edge_cll.wording import counted
@@ -22,9 +22,12 @@ from edge_cll.wording import counted
     type=click.Choice(["int8", "float"]),
     help="A bundle is int8, for ONNX Runtime. `float` is larger, in standard operators only.",
 )
+@profile_option
 @store_option
 @json_option
-def export(folder: str, format: str, precision: str | None, store: str, as_json: bool) -> None:
+def export(
+    folder: str, format: str, precision: str | None, profile: str | None, store: str, as_json: bool
+) -> None:
     """Write the whole learner to FOLDER, as an ONNX bundle for apps.
 
     FOLDER must be new, empty or an earlier export.
@@ -33,7 +36,7 @@ def export(folder: str, format: str, precision: str | None, store: str, as_json:
     edge-cll export bundle/
     edge-cll export --precision float portable/
     """
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         done = learner.export(folder, format=format, precision=precision)
     what = counted(done.intents, "intent") if format == "bundle" else "the encoder"
     summary = f"Exported {what} to {folder} ({done.size / 1e6:.1f} MB)."

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from edge_cll.cli.options import PATH, json_option, store_option
+from edge_cll.cli.options import PATH, json_option, profile_option, store_option
 from edge_cll.cli.shell import aligned, show, show_saved
 from edge_cll.formats.writing import FORMATS, examples_text
 from edge_cll.learner import Learner
@@ -23,10 +23,16 @@ from edge_cll.wording import counted
 @click.option(
     "--output", metavar="FILE", type=PATH, help="Write the examples to a .jsonl, .csv or .tsv file."
 )
+@profile_option
 @store_option
 @json_option
 def intents(
-    with_examples: bool, format: str | None, output: str | None, store: str, as_json: bool
+    with_examples: bool,
+    format: str | None,
+    output: str | None,
+    profile: str | None,
+    store: str,
+    as_json: bool,
 ) -> None:
     """List the intents, with how many examples were taught and are stored.
 
@@ -37,7 +43,7 @@ def intents(
     """
     if format and (as_json or (output and not output.lower().endswith(f".{format}"))):
         raise click.UsageError("Leave out --format: --json or the name of --output sets it.")
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         known, examples = learner.intents(), learner.examples()
         if output:
             learner.save_examples(output)

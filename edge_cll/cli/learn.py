@@ -12,6 +12,7 @@ from edge_cll.cli.options import (
     file_options,
     intent_option,
     json_option,
+    profile_option,
     store_option,
 )
 from edge_cll.cli.shell import input_lines, progress_bar, say, show, show_saved
@@ -30,6 +31,12 @@ class _UnsavedLearner(Learner):
     """
 
     _created_by_first_lesson = True
+
+
+class _CorrectingLearner(Learner):
+    """A learner for a correction, which may be a profile's first lesson though never a store's."""
+
+    _always_starts_profile = True
 
 
 @click.command()
@@ -84,6 +91,7 @@ class _UnsavedLearner(Learner):
     metavar="NAME_OR_FOLDER",
     help="For a new store: another sentence encoder. A hub name is downloaded.",
 )
+@profile_option
 @store_option
 @json_option
 def learn(
@@ -105,6 +113,7 @@ def learn(
     minutes: float,
     memory: int | None,
     encoder: str | None,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
@@ -116,6 +125,7 @@ def learn(
     edge-cll learn --intent lights_on "turn on the lights" "lights on please"
     edge-cll learn --intent timer "set a timer for [ten minutes](duration)"
     edge-cll learn --none "that film was a real turn-on"
+    edge-cll learn --profile anna --intent cosy "make it cosy in here"
     edge-cll learn --from nlu.yml
     edge-cll learn --from edited.csv --none-label other --replace
     """
@@ -138,7 +148,7 @@ def learn(
         examples += read_rows(files, intents, options)
     examples = examples or [*_typed(intents or ())]
     with (
-        _UnsavedLearner(store, memory=memory, encoder=encoder) as learner,
+        _UnsavedLearner(store, memory=memory, encoder=encoder, profile=profile) as learner,
         progress_bar("Reading") as bar,
     ):
         learned = learner.learn_many(
@@ -153,7 +163,7 @@ def learn(
             dry_run=dry_run,
         )
         known, places = len(learner.intents()), learner.configure().memory
-    summary = _dry_run_summary(learned) if dry_run else _summary(learned, known)
+    summary = _dry_run_summary(learned) if dry_run else _summary(learned, known, profile)
     if learned.lists:
         summary += (
             f"\n{'Would add' if dry_run else 'Added'} to the list of {listed(learned.lists)}."
@@ -168,9 +178,12 @@ def learn(
 @click.argument("text")
 @intent_option("--intent", "names", "The right intent; repeat it if the sentence has several.")
 @click.option("--none", is_flag=True, help="The sentence is no intent.")
+@profile_option
 @store_option
 @json_option
-def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: bool) -> None:
+def correct(
+    text: str, names: tuple[str, ...], none: bool, profile: str | None, store: str, as_json: bool
+) -> None:
     """Fix one answer, and keep it so through later learning.
 
     \b
@@ -181,7 +194,10 @@ def correct(text: str, names: tuple[str, ...], none: bool, store: str, as_json: 
     intents = _intents(names, none)
     if intents is None:
         raise click.UsageError("Give the right answer, with --intent NAME or --none.")
-    with Learner(store, create=False) as learner, warnings.catch_warnings():
+    with (
+        _CorrectingLearner(store, create=False, profile=profile) as learner,
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", ".*, and is now ")  # The result says that.
         example = make_example(text, intents)
         was = learner.predict(example.text).intents
@@ -211,7 +227,7 @@ def _typed(intents: tuple[str, ...]) -> list[Example]:
     return examples
 
 
-def _summary(learned: Learned, known: int) -> str:
+def _summary(learned: Learned, known: int, profile: str | None) -> str:
     parts = [f"Learned {_new_examples(learned)}"]
     if learned.changed:
         parts.append(f"changed {learned.changed:,}")
@@ -222,7 +238,8 @@ def _summary(learned: Learned, known: int) -> str:
     intents = counted(known, "intent")
     if 0 < len(learned.new_intents) < known:
         intents += f" (new: {listed(learned.new_intents, 3)})"
-    return f"{', '.join(parts)}. The store knows {intents}."
+    knower = "store" if profile is None else f"profile {profile}"
+    return f"{', '.join(parts)}. The {knower} knows {intents}."
 
 
 def _dry_run_summary(learned: Learned) -> str:

@@ -20,12 +20,28 @@ def _default_store() -> str:
     return str(Path(click.get_app_dir("edge-cll")) / "store.db")
 
 
+def _typed_store(context: click.Context) -> Path:
+    return as_path(context.params.get("store") or _default_store()).absolute()
+
+
 def complete_intent(context: click.Context, _: object, typed: str) -> list[str]:
     """Return the store's intents for the shell, without loading its encoder."""
-    with suppress(EdgeCllError):
-        path = as_path(context.params.get("store") or _default_store()).absolute()
-        with open_records(path) as records:
-            return sorted(name for name in records.read_taught() if name.startswith(typed))
+    from edge_cll.store.profiles import read_profile
+
+    with suppress(EdgeCllError), open_records(_typed_store(context)) as records:
+        names = set(records.read_taught())
+        if profile := context.params.get("profile"):
+            names.update(read_profile(records.tables, profile).intents)
+        return sorted(name for name in names if name.startswith(typed))
+    return []
+
+
+def complete_profile(context: click.Context, _: object, typed: str) -> list[str]:
+    """Return the store's profiles for the shell."""
+    from edge_cll.store.profiles import profile_names
+
+    with suppress(EdgeCllError), open_records(_typed_store(context)) as records:
+        return [name for name in profile_names(records.tables) if name.startswith(typed)]
     return []
 
 
@@ -91,6 +107,12 @@ store_option = click.option(
     show_envvar=True,
     default=_default_store,
     help="The store's file; by default store.db in your application folder.",
+)
+profile_option = click.option(
+    "--profile",
+    metavar="NAME",
+    shell_complete=complete_profile,
+    help="Work in this person's layer over the store, and leave the rest as it is.",
 )
 yes_option = click.option(
     "--yes", is_flag=True, help="On a terminal, do not ask before losing anything."

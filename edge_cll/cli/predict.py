@@ -6,7 +6,13 @@ from typing import Any
 
 import click
 
-from edge_cll.cli.options import intent_option, json_option, store_option, threshold_option
+from edge_cll.cli.options import (
+    intent_option,
+    json_option,
+    profile_option,
+    store_option,
+    threshold_option,
+)
 from edge_cll.cli.shell import input_lines, say
 from edge_cll.errors import InputError
 from edge_cll.learner import Learner
@@ -29,6 +35,7 @@ _REASONS = {"negated": "negated", "mentioned": "mentioned, and not asked for,"}
     metavar="TIME",
     help="Count slots' times and dates from this moment, such as 2027-03-15T09:30.",
 )
+@profile_option
 @store_option
 @json_option
 def predict(
@@ -37,6 +44,7 @@ def predict(
     only: tuple[str, ...],
     explain: bool,
     now: str | None,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
@@ -52,7 +60,7 @@ def predict(
     edge-cll predict --json < utterances.txt
     """
     options: dict[str, Any] = {"threshold": threshold, "only": only or None, "now": now}
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
 
         def show(answer: Prediction) -> None:
             nearest = learner.explain(answer.text) if explain else None

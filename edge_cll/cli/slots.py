@@ -2,7 +2,7 @@
 
 import click
 
-from edge_cll.cli.options import PATH, encoding_option, json_option, store_option
+from edge_cll.cli.options import PATH, encoding_option, json_option, profile_option, store_option
 from edge_cll.cli.shell import aligned, show, show_saved
 from edge_cll.formats.value_lists import parse_value, read_values
 from edge_cll.learner import Learner
@@ -41,6 +41,7 @@ from edge_cll.wording import counted, listed
 @click.option("--add", is_flag=True, help="Add to the list and the patterns; do not replace them.")
 @click.option("--clear", is_flag=True, help="Empty the list and the patterns first.")
 @encoding_option
+@profile_option
 @store_option
 @json_option
 def slot(
@@ -54,6 +55,7 @@ def slot(
     add: bool,
     clear: bool,
     encoding: str,
+    profile: str | None,
     store: str,
     as_json: bool,
 ) -> None:
@@ -71,7 +73,7 @@ def slot(
     values: dict[str, list[str]] = {}
     for value, synonyms in (*map(parse_value, lines), *read_values(files, encoding).items()):
         values.setdefault(value, []).extend(synonyms)
-    with Learner(store) as learner:
+    with Learner(store, profile=profile) as learner:
         now = learner.define_slot(
             name,
             type=type,
@@ -84,9 +86,10 @@ def slot(
 
 
 @click.command()
+@profile_option
 @store_option
 @json_option
-def slots(store: str, as_json: bool) -> None:
+def slots(profile: str | None, store: str, as_json: bool) -> None:
     """List the slots, with their types and the intents that have them.
 
     With --json, the lists' values are given too.
@@ -94,7 +97,7 @@ def slots(store: str, as_json: bool) -> None:
     \b
     edge-cll slots
     """
-    with Learner(store, create=False) as learner:
+    with Learner(store, create=False, profile=profile) as learner:
         known = learner.slots()
     rows = [(each.name, each.type, _listing(each), listed(each.intents) or "-") for each in known]
     show(known, aligned([("slot", "type", "list", "intents"), *rows], left=4), as_json)

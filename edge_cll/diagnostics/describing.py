@@ -1,14 +1,21 @@
 """What a store holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edge_cll.diagnostics.devices import Device, describe_device
+from edge_cll.model.state import Snapshot
+from edge_cll.store.profile_store import Fitted, ProfileStore
+from edge_cll.store.profiles import profile_names
+from edge_cll.store.records import Records
 from edge_cll.store.store import Store
 
 
 @dataclass(frozen=True)
 class Contents:
-    """`departed` examples have left memory. `undo` says what it would take back, latest first."""
+    """`departed` examples have left memory. `undo` says what it would take back, latest first.
+
+    For a `profile`, the figures of the memory and the history are its own.
+    """
 
     path: str | None
     format: int
@@ -26,6 +33,8 @@ class Contents:
     splits_commands: bool  # Whether it has the command head, which finds where a command starts
     slots: int  # How many are marked or defined
     listed_values: int  # In all the slots' lists, without synonyms
+    profiles: int  # How many the store has
+    profile: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,11 +45,25 @@ class Info:
 
 def describe(store: Store) -> Info:
     """Return what the store holds, and what this device can train."""
-    now, (format, size, actions) = store.read(
-        lambda store: (store.format(), store.size(), store.read_actions())
-    )
+    if isinstance(store, ProfileStore):
+        fitted, facts = store.read_fitted(_read_file)
+        contents = _as_profile(_contents(store, fitted.snapshot, *facts), store.name, fitted)
+    else:
+        now, facts = store.read(_read_file)
+        contents = _contents(store, now, *facts)
+    return Info(contents, describe_device())
+
+
+def _read_file(records: Records) -> tuple[int, int, list[str], int]:
+    profiles = len(profile_names(records.tables))
+    return records.format(), records.size(), records.read_actions(), profiles
+
+
+def _contents(
+    store: Store, now: Snapshot, format: int, size: int, actions: list[str], profiles: int
+) -> Contents:
     setup, knowledge = now.setup, now.knowledge
-    contents = Contents(
+    return Contents(
         path=str(store.path) if store.path else None,
         format=format,
         size=size,
@@ -57,5 +80,20 @@ def describe(store: Store) -> Info:
         splits_commands=bool(setup.command_head),
         slots=len({*now.slots, *setup.slots}),
         listed_values=sum(definition.size for definition in setup.slots.values()),
+        profiles=profiles,
     )
-    return Info(contents, describe_device())
+
+
+def _as_profile(contents: Contents, name: str, now: Fitted) -> Contents:
+    from edge_cll.teaching.profiles.fitting import memory_of
+
+    examples = now.profile.examples
+    return replace(
+        contents,
+        profile=name,
+        memory=memory_of(now.profile),
+        stored=len(examples),
+        corrections=sum(example.correction for example in examples),
+        departed=0,
+        undo=[step.action for step in now.profile.history],
+    )

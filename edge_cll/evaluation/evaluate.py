@@ -14,6 +14,7 @@ from edge_cll.evaluation.report import render_report
 from edge_cll.evaluation.slot_metrics import measure_slots
 from edge_cll.examples import Example
 from edge_cll.model.calibration import calibrated
+from edge_cll.model.layers.snapshot import LayeredSnapshot
 from edge_cll.model.state import Snapshot
 from edge_cll.paths import write_file
 
@@ -30,7 +31,8 @@ def evaluate(
 
     `threshold` defaults to the store's. `report` is a page to write, which names `store_path`.
     """
-    snapshot = replace(snapshot, knowledge=calibrated(snapshot.knowledge))
+    if not isinstance(snapshot, LayeredSnapshot):  # A layer keeps the scale that it was fitted on.
+        snapshot = replace(snapshot, knowledge=calibrated(snapshot.knowledge))
     _check_request(snapshot, examples, report)
     threshold = snapshot.threshold if threshold is None else threshold
     slots = SlotQuery(threshold, datetime.now()) if _scores_slots(snapshot, examples) else None

@@ -311,6 +311,8 @@ def _read_row(origin: Origin, value: Any, options: FileOptions) -> Row | BadRow:
         if not isinstance(fields.get("correction"), bool | None):
             raise InputError('"correction" must be true or false, without quotes')
         row = Row(origin, fields[text_key], labels, bool(fields.get("correction")))
+        if isinstance(shipped := fields.get("shipped"), list):  # Other tools' may be anything.
+            row = row._replace(shipped=tuple(name for name in shipped if isinstance(name, str)))
         spans = {key: _as_dicts(fields[key]) for key in NAME_KEYS if key in fields}
         return with_slots(row, spans)
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -33,6 +34,7 @@ from edge_cll.formats.rows import (
     describe_lines,
 )
 from edge_cll.paths import PathLike, as_path
+from edge_cll.results import ProfileExample
 from edge_cll.wording import NO_INTENT, counted, listed, quoted
 
 _YAML = (".yml", ".yaml")
@@ -109,7 +111,9 @@ def _check_items(
 
 def _check_row(row: Row, intents: tuple[str, ...]) -> Iterator[Example | BadRow | Notice]:
     try:
-        yield make_example(row.text, intents, row.correction, row.origin, row.slots)
+        example = make_example(row.text, intents, row.correction, row.origin, row.slots)
+        shipped = [unicodedata.normalize("NFC", name.strip()) for name in row.shipped]
+        yield ProfileExample.of(example, shipped) if row.shipped else example
     except InputError as error:
         yield BadRow(row.origin, str(error).removeprefix(f"{row.origin}: "))
         return

@@ -26,6 +26,7 @@ class Row(NamedTuple):
     correction: bool = False
     slots: Sequence[Sequence[Any]] | None = None  # With None, the text may have markup.
     notice: str | None = None  # What was left out of the row, for a warning
+    shipped: tuple[str, ...] = ()  # In a personal layer's line, the intents that its base had
 
 
 class RasaList(NamedTuple):

@@ -11,6 +11,7 @@ from edge_cll.errors import InputError
 from edge_cll.examples import MAX_CHARACTERS, Example
 from edge_cll.markup import marked_up
 from edge_cll.paths import write_file
+from edge_cll.results import ProfileExample
 from edge_cll.wording import NO_INTENT
 
 FORMATS = ("jsonl", "csv", "tsv")
@@ -46,13 +47,21 @@ def unescape_cell(cell: str) -> str:
 def _json_line(example: Example) -> str:
     text = marked_up(example)
     row: dict[str, object] = {"text": text, "intents": list(example.intents)}
-    if len(text) > MAX_CHARACTERS:  # It would not read back. Of the spans, only Rasa's hold values.
-        keys = ("entity", "start", "end", "value")
-        entities = [dict(zip(keys, span, strict=True)) for span in example.slots]
-        row |= {"text": example.text, "entities": entities}
+    if len(text) > MAX_CHARACTERS:  # It would not read back.
+        row |= {"text": example.text, **_spans(example)}
     if example.correction:
         row["correction"] = True
+    if isinstance(example, ProfileExample) and example.shipped:
+        row["shipped"] = list(example.shipped)
     return json.dumps(row)
+
+
+def _spans(example: Example) -> dict[str, object]:
+    """Return the marks as Rasa's spans, which hold values, or as those that the clients read."""
+    key, names = "entities", ["entity", "start", "end", "value"]
+    if isinstance(example, ProfileExample):
+        key, names = "slots", ["name", "start", "end"]
+    return {key: [dict(zip(names, span, strict=False)) for span in example.slots]}
 
 
 def _table(examples: Sequence[Example], delimiter: str) -> str:

@@ -52,14 +52,15 @@ class Store:
             if stamp is None or stamp != self._stamp:
                 self._stamp = None
                 with self._reader.database.transaction():
-                    self._snapshot = self._latest(self._reader)
+                    self._refresh()
                 self._stamp = stamp
             return self._snapshot
 
-    def found(self, setup: Setup, encoder: Encoder, weights: EncoderWeights) -> None:
-        """Start as an empty learner. The first `change` creates its store."""
+    def found(self, setup: Setup, encoder: Encoder, weights: EncoderWeights) -> Snapshot:
+        """Start as an empty learner, and return that. The first `change` creates its store."""
         self._snapshot = Snapshot(None, setup, Knowledge(), encoder)
         self._unsaved_weights = weights
+        return self._snapshot
 
     def current(self) -> Snapshot:
         """Return the present state of a store that has been opened or founded."""
@@ -122,7 +123,7 @@ class Store:
 
     def backup(self, target: Path) -> None:
         """Copy the whole store to a new file."""
-        self.current()
+        self.open()
         if self.path:
             self._copy_file(target)
         else:
@@ -159,6 +160,10 @@ class Store:
             latest = self._latest(self._writer)
             assert latest is not None
             yield latest
+
+    def _refresh(self) -> None:
+        """Read what others have written, in a transaction of the reader's connection."""
+        self._snapshot = self._latest(self._reader)
 
     def _latest(self, records: Records) -> Snapshot | None:
         known = self._snapshot

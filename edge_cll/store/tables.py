@@ -13,7 +13,7 @@ from edge_cll.store.database import Database
 from edge_cll.store.failures import damaged
 
 # Raise it when an earlier release would misread a store, or lose something by writing to it.
-FORMAT = 5
+FORMAT = 6
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
 # SQLite refuses a row of more than a billion bytes, so a larger array takes several rows.
 PIECE_BYTES = 999_000_000
@@ -82,6 +82,12 @@ _TABLES = {
         patterns TEXT NOT NULL, list BLOB NOT NULL""",
         numbered=True,
         since=5,
+    ),
+    "profiles": _Table(
+        """profile TEXT PRIMARY KEY, revision TEXT NOT NULL, record TEXT NOT NULL,
+        history TEXT NOT NULL""",
+        part_column="profile",
+        since=6,
     ),
     "checks": _Table(
         "part TEXT PRIMARY KEY, sum INTEGER NOT NULL", part_column="part", since=_CHECKED_SINCE
@@ -181,8 +187,7 @@ class Tables:
         total = 0
         for row in rows:
             total += _checksum(row)
-            marks = ", ".join("?" * (len(keys) + len(row)))
-            self.database.execute(f"INSERT INTO {name} VALUES ({marks})", *keys, *row)
+            self._insert(name, (*keys, *row))
         self._write_checksum(name, part, total)
 
     def delete(self, name: str, part: str = "") -> None:
@@ -190,6 +195,16 @@ class Tables:
         where, parameters = _TABLES[name].where(part)
         self.database.execute(f"DELETE FROM {name} {where}", *parameters)
         self.database.execute("DELETE FROM checks WHERE part = ?", f"{name} {part}")
+
+    def rewrite(self, name: str) -> None:
+        """Write a table's rows again as they are, which leaves no copy of a removed one.
+
+        Deleting only some rows can leave such copies in the unused space of the table's pages.
+        """
+        rows = self.database.execute(f"SELECT * FROM {name}").fetchall()
+        self.database.execute(f"DELETE FROM {name}")
+        for row in rows:
+            self._insert(name, row)
 
     def read_settings(self, names: Iterable[str]) -> dict[str, Any]:
         """Return those of the named settings that the store has."""
@@ -234,6 +249,10 @@ class Tables:
             else:
                 parts.append((name, ""))
         return parts
+
+    def _insert(self, name: str, row: Row) -> None:
+        marks = ", ".join("?" * len(row))
+        self.database.execute(f"INSERT INTO {name} VALUES ({marks})", *row)
 
     def _write_checksum(self, name: str, part: str, total: int) -> None:
         self.database.execute("INSERT INTO checks VALUES (?, ?)", f"{name} {part}", total)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_cll.arrays import Array, unit
 from edge_cll.dckpn.augmentation import name_words
-from edge_cll.model.state import Knowledge
+from edge_cll.model.state import Snapshot
 from edge_cll.wording import quoted
 
 SHOWN = 5
@@ -17,18 +17,25 @@ SHORTEST_SLIP = 6
 # examples' means after allowing for how few those are. Opposites reach about 0.7 and 0.95.
 SAME_MEANS, SAME_EXAMPLES = 0.8, 0.98
 _LEAST_COHESION = 0.3
+_MERGE = "edge-cll rename --merge"
 
 
-def advice(before: Collection[str], after: Knowledge) -> list[str]:
-    """Return warnings about the intents that the solved `after` has, and `before` lacks."""
-    found = [list(near_misses(before, after.taught)), list(_collisions(before, after))]
+def advice(before: Collection[str], after: Snapshot, merge: str = _MERGE) -> list[str]:
+    """Return warnings about the intents that `after` has, and `before` lacks.
+
+    They name `merge` as the command that joins two intents.
+    """
+    slips = near_misses(before, after.knowledge.taught, merge)
+    found = [list(slips), list(_collisions(before, after, merge))]
     for lines in found:
         if len(lines) > SHOWN:
             lines[SHOWN - 1 :] = [f"{lines[SHOWN - 1]} (and {len(lines) - SHOWN:,} more like it)"]
     return [line for lines in found for line in lines]
 
 
-def near_misses(before: Collection[str], after: Collection[str]) -> Iterator[str]:
+def near_misses(
+    before: Collection[str], after: Collection[str], merge: str = _MERGE
+) -> Iterator[str]:
     """Yield a warning for each new name that is spelled almost like another."""
     new = [name for name in after if name not in before]
     if not new:
@@ -41,7 +48,7 @@ def near_misses(before: Collection[str], after: Collection[str]) -> Iterator[str
         if name not in before and (other := next(others, None)):
             yield (
                 f"the new intent {quoted(name)} is spelled almost like {quoted(other)}; "
-                "if they are one, join them with `edge-cll rename --merge`"
+                f"if they are one, join them with `{merge}`"
             )
         for key in spellings:
             seen[key].append(name)
@@ -64,13 +71,14 @@ def _is_slip(one: str, other: str) -> bool:
     return _letters(one) == _letters(other) or min(map(len, differing), default=0) > 2
 
 
-def _collisions(before: Collection[str], after: Knowledge) -> Iterator[str]:
-    names = list(after.taught)
+def _collisions(before: Collection[str], after: Snapshot, merge: str) -> Iterator[str]:
+    names = list(after.knowledge.taught)
     is_old = np.array([name in before for name in names])
     if is_old.all() or not is_old.any():
         return
-    means, members = after.readout["means"], after.readout["example_intents"]
-    steady = _steady_means(unit(after.readout["examples"] - after.readout["centre"]), members)
+    readout = after.readout
+    means, members = readout.means, readout.example_intents
+    steady = _steady_means(unit(readout.examples - readout.centre), members)
     for column in np.flatnonzero(~is_old):
         # Intents that share an example are alike on purpose.
         apart = is_old & ~members[members[:, column]].any(axis=0)
@@ -81,7 +89,7 @@ def _collisions(before: Collection[str], after: Knowledge) -> Iterator[str]:
             yield (
                 f"the new intent {quoted(names[column])} collides with "
                 f"{quoted(names[likeness.argmax()])}: their examples are much alike; teach "
-                "sentences that tell them apart, or join them with `edge-cll rename --merge`"
+                f"sentences that tell them apart, or join them with `{merge}`"
             )
 
 

@@ -33,9 +33,9 @@ def create_store(store: Store, encoder: str | None, memory: int | None, saved: b
     """Make `store` an empty learner. Unless it is `saved` now, its first change writes it."""
     prepared = prepare_encoder(encoder or DEFAULT)
     setup = replace(prepared.setup, memory=memory or DEFAULT_MEMORY)
-    store.found(setup, prepared.encoder, prepared.weights)
+    start = store.found(setup, prepared.encoder, prepared.weights)
     if saved:
-        store.change(store.current(), lambda now: Change(knowledge=now.knowledge))
+        store.change(start, lambda now: Change(knowledge=now.knowledge))
 
 
 def prepare_encoder(name: str) -> PreparedEncoder:

@@ -14,7 +14,7 @@ from edge_cll.examples import Example, Listing, check_not_reserved
 from edge_cll.formats.rows import describe_lines
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Setup, Snapshot
-from edge_cll.results import Report
+from edge_cll.results import ProfileExample, Report
 from edge_cll.store.history import changed_slots
 from edge_cll.store.store import Store
 from edge_cll.teaching.advice import advice
@@ -41,6 +41,7 @@ def learn(
     # A GPU or a depth that cannot be had is refused before the work.
     insists = options.device == "cuda" or options.depth != "auto"
     route = choose_route(options) if insists else None
+    examples = [row.plain() if isinstance(row, ProfileExample) else row for row in examples]
     start = store.current()
     check_not_reserved(start.knowledge.taught, {name for row in examples for name in row.intents})
     _check_room(start, examples, options.replace)
@@ -202,12 +203,13 @@ class _Batch:
             return replace(lesson, learned=learned, warnings=warnings, action=action)
         rows = prepared.rows
         action = describe_lesson(self._examples)
+        solved_state = replace(now, knowledge=lesson.knowledge)
         condensed = {row.ids for row in rows} - {row.ids for row in lesson.knowledge.stored}
         return replace(
             lesson,
             knowledge=plan.noted(lesson.knowledge),
             learned=replace(learned, condensed=min(len(condensed), added)),
-            warnings=plan.warnings + warnings + advice(before, lesson.knowledge),
+            warnings=plan.warnings + warnings + advice(before, solved_state),
             action=action + (" by SCN" if learned.method == "scn" else ""),
         )
 

@@ -28,6 +28,7 @@ SHOWN_CONFLICTS = 5
 EXAMPLES_A_SLOT = 5
 
 Row = TypeVar("Row")
+AnyExample = TypeVar("AnyExample", bound=Example)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +145,7 @@ def by_intent(
     return groups
 
 
-def settle(had: Example, wanted: Example, conflicts: list[str]) -> Example:
+def settle(had: AnyExample, wanted: AnyExample, conflicts: list[str]) -> AnyExample:
     """Choose between two labellings of a sentence, and add what the user should hear of it.
 
     The later wins, but no file undoes a fix. If nothing changes, the result is `had` itself.

@@ -3,29 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-import numpy as np
-
-from edge_cll.arrays import Array, unit
 from edge_cll.encoder.encoder import Encoder
 from edge_cll.encoder.loading import read_extra_head
-from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT, SLOT_FILE
+from edge_cll.encoder.sources import COMMAND_FILE, DEFAULT
 from edge_cll.errors import InputError
 from edge_cll.examples import MAX_SPELLINGS, MAX_VALUES, Example, Listing, Span
 from edge_cll.markup import marked_up
 from edge_cll.model.slots.definition import TYPES, Definition
+from edge_cll.model.slots.head import find_slot_head
 from edge_cll.model.slots.indexing import build_definition
 from edge_cll.model.slots.marks import marked_slots
-from edge_cll.model.slots.words import probe
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Change, Setup, Snapshot
 from edge_cll.results import SlotInfo
 from edge_cll.store.store import Store
 from edge_cll.wording import counted, listed, quoted
-
-# A slot head suits an encoder whose middle layer agrees this well with the one it was trained on.
-SAME_MIDDLE = 0.9
 
 Values = Mapping[str, Sequence[str]]
 
@@ -122,13 +115,11 @@ def with_slot_head(setup: Setup, encoder: Encoder) -> Setup:
     encoder, the tagger goes by the encoder's own vectors. A store from before the command head
     takes that too.
     """
-    own_folder = [setup.encoder] if Path(setup.encoder).expanduser().is_dir() else []
-    for name in (*own_folder, DEFAULT):
-        head = read_extra_head(name, SLOT_FILE)
-        if head and _agree(head["probe"], probe(encoder)):
-            command_head = setup.command_head or read_extra_head(name, COMMAND_FILE)
-            return replace(setup, slot_head=head, command_head=command_head)
-    return setup
+    head, source = find_slot_head(setup.encoder, encoder)
+    if not head:
+        return setup
+    command_head = setup.command_head or read_extra_head(source, COMMAND_FILE)
+    return replace(setup, slot_head=head, command_head=command_head)
 
 
 def indexed_again(
@@ -142,12 +133,6 @@ def indexed_again(
         if len(rebuilt[name].index["keys"]) < len(own.index["keys"]):
             warnings += [f"{name}: {warning}" for warning in lost]
     return rebuilt, warnings
-
-
-def _agree(trained: Array, present: Array) -> bool:
-    if trained.shape != present.shape:
-        return False
-    return bool(np.vdot(unit(trained), unit(present)) / len(trained) >= SAME_MIDDLE)
 
 
 def edited(

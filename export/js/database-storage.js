@@ -51,7 +51,7 @@ export class DatabaseStorage {
       database.close();
       throw new Error("a database of that name holds something else; choose another name");
     }
-    // The app may delete the database, and the user may clear the site's data. The next call connects again.
+    // If the app deletes the database, or the user clears the site, the next call connects again.
     database.onversionchange = database.onclose = () => this.close();
     this.#database = database;
     return database;

@@ -102,14 +102,14 @@ async function behindLinks(path) {
   }
 }
 
-/** Gives a draft the permissions of the file that it replaces, where there is one and that can be. */
+/** Gives a draft the permissions of the file that it replaces, if the file system has any. */
 async function keepPermissions(path, draft) {
   await stat(path)
     .then(({ mode }) => draft.chmod(mode & 0o777))
     .catch(() => {});
 }
 
-/** Makes a rename outlast a power cut. It has taken effect, so a system that cannot is no failure. */
+/** Makes a rename outlast a power cut. The save has taken effect, so an error here is ignored. */
 async function syncFolder(path) {
   await open(path, "r")
     .then((folder) => folder.sync().finally(() => folder.close()))

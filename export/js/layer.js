@@ -1,5 +1,5 @@
 // The rules of a personal layer, which is a list of examples, oldest first.
-// Each change returns new `examples` with its `result`, and leaves the list that it was given alone.
+// Each change returns new `examples` with its `result`, and leaves the old list alone.
 
 import { markedUp, parse } from "./markup.js";
 import { quoted } from "./wording.js";
@@ -126,7 +126,8 @@ export class LayerRules {
   #checkNotReserved(names) {
     if (names.includes(NO_INTENT) && !this.#base.has(NO_INTENT)) {
       throw new Error(
-        `"${NO_INTENT}" stands for no intent, so it cannot name one; choose another name, or give null`,
+        `"${NO_INTENT}" stands for no intent, so it cannot name one; ` +
+          "choose another name, or give null",
       );
     }
   }
@@ -185,7 +186,8 @@ function countWith(examples, name, deed) {
 
 function notInLayer(subject, deed) {
   return new RangeError(
-    `the personal layer does not have ${subject}; what the bundle was taught cannot be ${deed} from a layer`,
+    `the personal layer does not have ${subject}; ` +
+      `what the bundle was taught cannot be ${deed} from a layer`,
   );
 }
 

@@ -33,7 +33,7 @@ export function readLines(text, known = []) {
   });
 }
 
-/** Returns the text of UTF-8 bytes, or throws an error that names the first line that is not that. */
+/** Returns the text of UTF-8 bytes, or throws an error that names the first line that is not. */
 export function decodeLines(bytes) {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

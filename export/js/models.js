@@ -45,7 +45,7 @@ export class LayerModels {
   #lesson;
   #manifest;
   #sentences;
-  #empty;
+  #emptyFit;
   // The encodings of the last fit's rows and of those asked for since, by their token ids.
   #encodings = new Map();
 
@@ -54,7 +54,7 @@ export class LayerModels {
     try {
       models.#ask = await startSession(ort, ask);
       models.#lesson = await startSession(ort, lesson);
-      models.#empty = await models.fit([]);
+      models.#emptyFit = await models.#lesson.run(models.#lessonFeeds([], [], []));
     } catch (error) {
       await models.close();
       throw error;
@@ -89,11 +89,7 @@ export class LayerModels {
     }
     const tensors = await this.#lesson.run(this.#lessonFeeds(rows, intents, slots));
     this.#encodings = new Map(rows.map(({ ids, encoding }) => [ids.join(), encoding]));
-    const run = (ids, threshold, allowed, outputs = ANSWER) => {
-      const isExample = new this.#ort.Tensor("bool", Uint8Array.of(outputs !== ANSWER), []);
-      const feeds = question(this.#ort, ids, threshold, allowed);
-      return this.#ask.run({ ...tensors, ...feeds, is_example: isExample }, outputs);
-    };
+    const run = (...asked) => this.#runAsk(tensors, question(this.#ort, ...asked), false);
     return { intents, slots, run };
   }
 
@@ -126,12 +122,20 @@ export class LayerModels {
   async #encode(ids) {
     const key = ids.join();
     if (!this.#encodings.has(key)) {
-      const { intents, threshold, personal } = this.#manifest;
-      const wanted = ["readable", ...Object.keys(personal.example)];
-      const outputs = await this.#empty.run(ids, threshold, new Uint8Array(intents.length), wanted);
+      const { intents, threshold } = this.#manifest;
+      const feeds = question(this.#ort, ids, threshold, new Uint8Array(intents.length).fill(1));
+      const outputs = await this.#runAsk(this.#emptyFit, feeds, true);
       this.#encodings.set(key, outputs.readable.data[0] ? outputs : null);
     }
     return this.#encodings.get(key);
+  }
+
+  /** The ask model either encodes an example or answers, and its other outputs are placeholders. */
+  #runAsk(fitTensors, feeds, isExample) {
+    const mode = new this.#ort.Tensor("bool", Uint8Array.of(isExample), []);
+    const encoding = ["readable", ...Object.keys(this.#manifest.personal.example)];
+    const inputs = { ...fitTensors, ...feeds, is_example: mode };
+    return this.#ask.run(inputs, isExample ? encoding : ANSWER);
   }
 
   #lessonFeeds(rows, intents, slots) {

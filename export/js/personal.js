@@ -97,7 +97,7 @@ export class PersonalLayer {
     return result;
   }
 
-  /** Fits and saves what `edit` makes of the examples. If another writer was first, it starts again. */
+  /** Fits and saves what `edit` makes of the examples. It starts again if another writer saves. */
   #change(edit) {
     return this.#inTurn(async () => {
       for (;;) {
@@ -114,7 +114,7 @@ export class PersonalLayer {
     });
   }
 
-  /** Refuses a taught sentence that the encoder cannot read. One that was dropped is not encoded. */
+  /** Refuses a taught sentence that the encoder cannot read. Dropped ones are not encoded. */
   async #checkReadable(lines, kept) {
     const identity = (example) => this.#sentences.of(example).identity;
     const unchecked = new Map(kept.map((example) => [identity(example), example]));

@@ -1,11 +1,11 @@
 // Strings as Python has them, so that a layer means the same in a client and in a store.
 
-/** The inside of a character class. Unlike `\s`, it has U+001C to U+001F and U+0085, and no U+FEFF. */
+/** For a character class. Unlike `\s`, it has U+001C to U+001F and U+0085, and lacks U+FEFF. */
 export const SPACES = String.raw`\p{White_Space}\x1c-\x1f`;
 const SPACE = new RegExp(`[${SPACES}]`, "u");
 const JSON_PARTS = /"(?:[^"\\]|\\.)*"|[[\]{}:]/gs;
 
-/** Returns the `start` and `end` of a part of a text, without the spaces at the ends of that part. */
+/** Returns the `start` and `end` of a part of a text, without the spaces around that part. */
 export function trimmedRange(text, start = 0, end = text.length) {
   while (start < end && SPACE.test(text[start])) start++;
   while (start < end && SPACE.test(text[end - 1])) end--;

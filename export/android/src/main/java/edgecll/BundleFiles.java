@@ -6,7 +6,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -32,6 +31,10 @@ public final class BundleFiles {
   public final float threshold;
   public final Tokenizer tokenizer;
   final CommandReader commandReader;
+
+  /** The manifest's field of that name. It is null in a bundle that cannot learn. */
+  final JSONObject personal;
+
   private final Source source;
   private final int modelBytes, defaultsBytes;
   private final byte[] moreOutputs;
@@ -55,9 +58,11 @@ public final class BundleFiles {
       moreOutputs = new byte[more == null ? 0 : more.length()];
       for (int at = 0; at < moreOutputs.length; at++) moreOutputs[at] = (byte) more.getInt(at);
       tokenizer = new Tokenizer(rules(manifest), vocabulary(json("tokenizer.json")));
-      commandReader = new CommandReader(intents, manifest.optJSONArray("slots"), values(manifest));
+      commandReader =
+          new CommandReader(intents, values(manifest)).withSlots(manifest.optJSONArray("slots"));
+      personal = manifest.optJSONObject("personal");
     } catch (JSONException error) {
-      throw new IOException("the bundle is damaged; export it again", error);
+      throw damaged(error);
     }
   }
 
@@ -66,49 +71,59 @@ public final class BundleFiles {
     int graphBytes = modelBytes - defaultsBytes;
     byte[] graph = new byte[graphBytes + moreOutputs.length];
     System.arraycopy(moreOutputs, 0, graph, graphBytes, moreOutputs.length);
+    return readModel(graph, graphBytes);
+  }
+
+  /** All of model.onnx, whose weights the personal models share. */
+  byte[] weights() throws IOException {
+    return readModel(new byte[modelBytes], modelBytes);
+  }
+
+  /** Returns a file, unless its CRC-32 differs from the manifest's. */
+  byte[] checkedBytes(String name, long crc32) throws IOException {
+    byte[] content = readAll(source.open(name));
+    CRC32 checksum = new CRC32();
+    checksum.update(content);
+    if (checksum.getValue() != crc32) {
+      throw new IOException(name + " is changed or from another export; copy the bundle again");
+    }
+    return content;
+  }
+
+  static IOException damaged(JSONException error) {
+    return new IOException("the bundle is damaged; export it again", error);
+  }
+
+  /** Reads a stream to its end, and closes it. */
+  static byte[] readAll(InputStream stream) throws IOException {
+    try (InputStream file = stream) {
+      ByteArrayOutputStream content = new ByteArrayOutputStream(file.available());
+      byte[] block = new byte[8192];
+      for (int size; (size = file.read(block)) >= 0; ) content.write(block, 0, size);
+      return content.toByteArray();
+    }
+  }
+
+  /** Fills {@code target} with model.onnx's first {@code size} bytes, and checks its length. */
+  private byte[] readModel(byte[] target, int size) throws IOException {
     try (DataInputStream file = new DataInputStream(source.open("model.onnx"))) {
-      file.readFully(graph, 0, graphBytes);
-      file.readFully(new byte[defaultsBytes]);
-      if (file.read() < 0) return graph;
+      file.readFully(target, 0, size);
+      file.readFully(new byte[modelBytes - size]);
+      if (file.read() < 0) return target;
     } catch (EOFException shorter) {
       // Reported below, as a longer file is.
     }
     throw new IOException("model.onnx is cut short or from another export; copy the bundle again");
   }
 
-  /** The model's {@code allowed} input. */
-  boolean[] allowed(Collection<String> only) {
-    boolean[] allowed = new boolean[intents.size()];
-    for (String name : only) {
-      int at = intents.indexOf(name);
-      if (at < 0) throw new IllegalArgumentException("there is no intent \"" + name + "\"");
-      allowed[at] = true;
-    }
-    return allowed;
-  }
-
   private JSONObject json(String name) throws IOException, JSONException {
-    return new JSONObject(new String(bytes(name), "UTF-8"));
-  }
-
-  private byte[] bytes(String name) throws IOException {
-    ByteArrayOutputStream content = new ByteArrayOutputStream();
-    try (InputStream file = source.open(name)) {
-      byte[] block = new byte[8192];
-      for (int size; (size = file.read(block)) >= 0; ) content.write(block, 0, size);
-    }
-    return content.toByteArray();
+    return new JSONObject(new String(readAll(source.open(name)), "UTF-8"));
   }
 
   /** Returns the slots' listed values. A bundle without any has no file for them. */
   private List<String> values(JSONObject manifest) throws IOException, JSONException {
     if (manifest.optInt("values") == 0) return Collections.emptyList();
-    byte[] content = bytes("values.json");
-    CRC32 checksum = new CRC32();
-    checksum.update(content);
-    if (checksum.getValue() != manifest.getLong("values_crc32")) {
-      throw new IOException("values.json is changed or from another export; copy the bundle again");
-    }
+    byte[] content = checkedBytes("values.json", manifest.getLong("values_crc32"));
     return strings(new JSONArray(new String(content, "UTF-8")));
   }
 

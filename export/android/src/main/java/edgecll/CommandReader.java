@@ -7,18 +7,35 @@ import org.json.JSONException;
 
 /** From the model's {@code commands} and {@code slots} tables to the commands of an answer. */
 final class CommandReader {
-  private final List<String> intents;
-  private final List<String> names = new ArrayList<>(), types = new ArrayList<>();
+  /** The names of the model's columns, and of its slots. */
+  final List<String> intents, names = new ArrayList<>();
+
+  private final List<String> types = new ArrayList<>();
   private final List<String> values;
 
-  /** Takes the manifest's {@code slots}, which an older bundle lacks, and values.json's list. */
-  CommandReader(List<String> intents, JSONArray slots, List<String> values) throws JSONException {
+  /** Takes values.json's list, and has no slots yet. */
+  CommandReader(List<String> intents, List<String> values) {
     this.intents = intents;
     this.values = values;
+  }
+
+  /** Returns a reader that also has a manifest's {@code slots}, which an older bundle lacks. */
+  CommandReader withSlots(JSONArray slots) throws JSONException {
+    CommandReader reader = withLayer(intents, names);
     for (int at = 0; slots != null && at < slots.length(); at++) {
-      names.add(slots.getJSONObject(at).getString("name"));
-      types.add(slots.getJSONObject(at).getString("type"));
+      reader.names.add(slots.getJSONObject(at).getString("name"));
+      reader.types.add(slots.getJSONObject(at).getString("type"));
     }
+    return reader;
+  }
+
+  /** Returns a reader for lists that start with this one's. The further slots are of text. */
+  CommandReader withLayer(List<String> allIntents, List<String> allSlots) {
+    CommandReader reader = new CommandReader(allIntents, values);
+    reader.names.addAll(allSlots);
+    reader.types.addAll(types);
+    while (reader.types.size() < allSlots.size()) reader.types.add("text");
+    return reader;
   }
 
   List<Command> read(

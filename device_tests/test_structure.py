@@ -11,6 +11,7 @@ PACKAGE = ROOT / "edge_cll"
 # A folder may import from those below it. The other files at the top of the package come last.
 LAYERS = [
     "cli",
+    "demo",
     "learner",
     "diagnostics",
     "training.meta",

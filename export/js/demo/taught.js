@@ -30,6 +30,9 @@ async function showTaught() {
   if (classifier !== current.classifier) return;
   listed = lines;
   const examples = readLines(lines).map(({ example }) => example);
+  const missing = classifier?.missing ?? [];
+  element("missing").hidden = missing.length === 0;
+  element("missing-names").textContent = `Missing from this bundle: ${missing.join(", ")}.`;
   element("count").textContent = examples.length ? counted(examples.length, "sentence") : "";
   element("nothing").hidden = examples.length > 0;
   element("download").disabled = element("forget-all").disabled = examples.length === 0;

@@ -65,6 +65,13 @@ async function teach(event) {
     element(intent ? "sentences" : "intent").focus();
     return;
   }
+  const broken = marker.sentences.findIndex(({ error }) => error);
+  if (broken >= 0) {
+    // The marker shows the cause already.
+    tell("lesson-message", `Nothing was taught. Fix line ${broken + 1} first.`, { failed: true });
+    element("sentences").focus();
+    return;
+  }
   await changeLayer("lesson-message", "Nothing was taught", async (classifier) => {
     const lesson = await classifier.learn(intent, sentences);
     setLesson("", []);

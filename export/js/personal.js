@@ -101,12 +101,15 @@ export class PersonalLayer {
   #change(edit) {
     return this.#inTurn(async () => {
       for (;;) {
-        await this.#refresh();
-        const { examples, result } = await edit(this.#examples);
+        const saved = await this.#read();
+        const { examples, result } = await edit(this.#parse(saved));
         const lines = writeLines(examples);
-        if (lines === this.#saved) return result;
+        if (lines === saved) {
+          await this.#adopt(saved);
+          return result;
+        }
         const fit = await this.#models.fit(this.#rules.toFit(examples));
-        if (await this.#replace(lines)) {
+        if (await this.#replace(saved, lines)) {
           this.#become(lines, examples, fit);
           return result;
         }
@@ -135,13 +138,17 @@ export class PersonalLayer {
   /** Fits saved lines, unless they are those that this layer has fitted already. */
   async #adopt(lines) {
     if (lines === this.#saved) return;
-    let examples;
+    const examples = this.#parse(lines);
+    this.#become(lines, examples, await this.#models.fit(this.#rules.toFit(examples)));
+  }
+
+  #parse(lines) {
+    if (lines === this.#saved) return this.#examples;
     try {
-      examples = readLines(lines, this.#examples).map(({ example }) => example);
+      return readLines(lines, this.#examples).map(({ example }) => example);
     } catch (error) {
       throw this.#failure("is damaged, and is left as it is", error);
     }
-    this.#become(lines, examples, await this.#models.fit(this.#rules.toFit(examples)));
   }
 
   #become(lines, examples, fit) {
@@ -159,9 +166,9 @@ export class PersonalLayer {
     }
   }
 
-  async #replace(lines) {
+  async #replace(expected, lines) {
     try {
-      return await this.#storage.replace(this.#saved, lines);
+      return await this.#storage.replace(expected, lines);
     } catch (error) {
       throw this.#failure("cannot be saved, and is left as it was", error);
     }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def near_misses(
     new = [name for name in after if name not in before]
     if not new:
         return
-    old = [name for name in after if name in before]
+    wanted = {key for name in new for key in _spellings(name)}
+    old = [name for name in after if name in before and not wanted.isdisjoint(_spellings(name))]
     seen: dict[str, list[str]] = defaultdict(list)
     for name in old + new:
         spellings = _spellings(name)
@@ -58,11 +60,12 @@ def _letters(name: str) -> str:
     return name_words(name).replace(" ", "") or name
 
 
-def _spellings(name: str) -> list[str]:
+@lru_cache(4096)  # Each new intent is compared with all the old ones.
+def _spellings(name: str) -> tuple[str, ...]:
     """Return forms of a name, of which two names that are one slip apart share one."""
     letters = _letters(name)
     cuts = range(len(letters)) if len(letters) >= SHORTEST_SLIP else ()
-    return [letters, *(letters[:at] + letters[at + 1 :] for at in cuts if letters[at].isalpha())]
+    return letters, *(letters[:at] + letters[at + 1 :] for at in cuts if letters[at].isalpha())
 
 
 def _is_slip(one: str, other: str) -> bool:
@@ -98,8 +101,18 @@ def _steady_means(vectors: Array, members: Array) -> Array:
 
     That is the root of the mean cosine between an intent's examples, so it takes two of them.
     """
-    sums, counts = members.T.astype(np.float32) @ vectors, members.sum(axis=0)
+    sums, counts = _sums_by_intent(vectors, members)
     cohesion = (np.square(sums).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
     lengths = np.sqrt(np.maximum(cohesion, _LEAST_COHESION)) * np.maximum(counts, 1)
     means: Array = sums * ((counts > 1) / lengths)[:, None]
     return means
+
+
+def _sums_by_intent(vectors: Array, members: Array) -> tuple[Array, Array]:
+    """Return each intent's sum [C, d] and count [C], in a time that is not N times C times d."""
+    rows, columns = np.divmod(np.flatnonzero(members), members.shape[1])
+    counts = np.bincount(columns, minlength=members.shape[1])
+    starts, by_intent = counts.cumsum() - counts, rows[columns.argsort(kind="stable")]
+    sums = np.zeros((len(counts), vectors.shape[1]), np.float32)
+    sums[counts > 0] = np.add.reduceat(vectors[by_intent], starts[counts > 0])
+    return sums, counts

@@ -28,6 +28,14 @@ with Learner(store, profile="anna") as learner:
 """
 
 
+def leave_stale_copy(store, table, *row):
+    """Put a row in the unused space of a table's page, as SQLite's balancing of pages may."""
+    with closing(sqlite3.connect(store, isolation_level=None)) as other:
+        other.execute("PRAGMA secure_delete = OFF")
+        added = other.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        other.execute(f"DELETE FROM {table} WHERE rowid = ?", [added.lastrowid])
+
+
 def test_an_open_learner_picks_up_a_lesson_and_a_removal_from_another(anna, store):
     with Learner(store, profile="anna") as other:
         assert other.predict(said(7)).intent != "cosy"
@@ -127,11 +135,7 @@ def test_forgotten_text_is_gone_from_the_file_and_from_the_history(anna, bob, st
     bob.learn("party", said(8))
     anna.correct("my therapist", "topic0")
     anna.learn("secret", said(9), replace=True)
-    # Without `secure_delete`, this leaves what SQLite's balancing of its pages may: a stale copy.
-    with closing(sqlite3.connect(store, isolation_level=None)) as other:
-        other.execute("PRAGMA secure_delete = OFF")
-        other.execute("INSERT INTO profiles VALUES ('stale', '', ?, '')", ["my therapist" * 500])
-        other.execute("DELETE FROM profiles WHERE profile = 'stale'")
+    leave_stale_copy(store, "profiles", "stale", "", "my therapist" * 500, "")
     assert b"lawyer" in store.read_bytes()  # The history alone has it.
     assert anna.forget(["my therapist", "my lawyer"]) == Forgotten(1)
     assert [word for word in (b"therapist", b"lawyer") if word in store.read_bytes()] == []
@@ -146,6 +150,7 @@ def test_a_removed_profile_leaves_not_even_its_name(base, bob, store):
         own.learn("private", "tax [therapist](who)")
         own.define_slot("who", values=["lawyer"])
         bob.learn("party", said(8))
+        leave_stale_copy(store, "checks", "annabel" * 200, 0)
         assert own.forget(all=True) == Forgotten(1, ("private",), slots=("who",))
         assert own.forget(all=True) == Forgotten()
         assert own.predict(said(0)) == base.predict(said(0))
@@ -174,8 +179,9 @@ def test_a_damaged_profile_is_named_and_kept_and_spares_the_others(anna, bob, st
         ({"examples": [["tax", ["a"], False, []], ["", [], False, []]]}, "example 2 is not valid"),
         ({"threshold": 7}, "out of range"),
         ({"slots": {"who": ["colour"]}}, "type is not valid"),
+        ({"slots": {"who": ["text", False, {"mum": [7]}]}}, "list is not valid"),
     ],
-    ids=["example", "threshold", "slot"],
+    ids=["example", "threshold", "type", "list"],
 )
 def test_a_value_that_no_release_writes_is_damage(anna, store, fields, cause):
     anna.learn("cosy", said(7))

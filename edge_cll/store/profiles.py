@@ -141,7 +141,7 @@ def _from_fields(revision: str, record: Mapping[str, Any], history: Sequence[Any
         thresholds=dict(record["thresholds"]),
         memory=record["memory"],
         slots={name: OwnSlot(*own) for name, own in dict(record["slots"]).items()},
-        history=tuple(ProfileStep(*step) for step in history),
+        history=tuple(ProfileStep(str(action), int(n), str(step)) for action, n, step in history),
     )
 
 
@@ -152,6 +152,10 @@ def _checked(profile: Profile) -> Profile:
         raise ValueError("a setting is out of range")
     if not all(own.type in (None, *TYPES) for own in profile.slots.values()):
         raise ValueError("a slot's type is not valid")
+    for own in profile.slots.values():
+        synonyms = (word for words in dict(own.values).values() for word in words)
+        if not all(isinstance(text, str) for text in (*synonyms, *own.patterns)):
+            raise ValueError("a slot's list is not valid")
     return profile
 
 

@@ -7,6 +7,7 @@ from edge_cll.encoder.tokens import TokenIds
 from edge_cll.errors import InputError
 from edge_cll.markup import plain_text
 from edge_cll.results import Forgotten, ProfileExample
+from edge_cll.store.failures import decoding
 from edge_cll.store.profile_history import past_examples
 from edge_cll.store.profile_store import Fitted, ProfileChange, ProfileStore
 from edge_cll.store.profiles import Profile
@@ -29,7 +30,8 @@ def forget(
 
     def change(now: Fitted) -> ProfileForgetting:
         before, base = now.profile, now.base
-        held = [*before.examples, *past_examples(before)]
+        with decoding(store.path):
+            held = [*before.examples, *past_examples(before)]
         own_slots = {*before.slots, *(span.name for row in held for span in row.slots)}
         own_intents = {name for row in held for name in row.intents}
         check_own(own_intents, base.knowledge.taught, intents, "intent", "forgotten")

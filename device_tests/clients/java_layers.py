@@ -53,6 +53,7 @@ class Player:
             env=os.environ | QUIET,
             encoding="utf-8",
         )
+        self.opened = None  # The bundle and the file of an "open" that no later step has undone
 
     def send(self, *step):
         self.process.stdin.write(as_line(step))
@@ -65,7 +66,10 @@ class Player:
 
     def take(self, *step):
         self.send(*step)
-        return self.receive()
+        outcome = self.receive()
+        if step[0] in ("open", "reopen", "close"):
+            self.opened = step[1:] if step[0] == "open" and "result" in outcome else None
+        return outcome
 
     def call(self, *step):
         """Return a step's result, or raise a `RuntimeError` with Java's exception."""

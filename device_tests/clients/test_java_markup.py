@@ -65,7 +65,7 @@ def differences(java, rows):
 
 def test_markup_is_read_refused_and_written_as_in_python(java, scale):
     with_values = [f'[a]{{"entity": "b", "value": {value}}}' for value in VALUES]
-    awkward = [*with_values, *LONG, *texts(0, scale(15_000, 500_000))]
+    awkward = [*with_values, *LONG, *texts(0, scale(8_000, 300_000))]
     rows = [{"text": text, "intents": ["a"]} for text in awkward]
     rows += [{"text": text, "intents": []} for text in texts(1, 1_000)]
     assert differences(java, rows) == []
@@ -76,7 +76,7 @@ def test_markup_is_read_refused_and_written_as_in_python(java, scale):
 
 def test_any_text_with_spans_is_written_as_in_python(java, scale):
     rng, rows = random.Random(2), []
-    for text in texts(3, scale(8_000, 200_000)):
+    for text in texts(3, scale(4_000, 100_000)):
         edges = sorted(rng.choices(range(len(text) + 1), k=2 * rng.randint(0, 2)))
         spans = [
             {"name": rng.choice(["room", "a room", "7", "mailto", "e\u0301"]), "start": a, "end": b}

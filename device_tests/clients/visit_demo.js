@@ -24,12 +24,14 @@ const ACTIONS = {
     await page.click(button);
     agrees = true;
   },
-  /** Takes steps in a second tab, and comes back. */
-  async inOtherTab(page, ...steps) {
-    const other = await page.context().newPage();
-    await visit(other, page.url(), steps);
-    await other.close();
-    await page.evaluate(() => dispatchEvent(new Event("focus"))); // A headless tab never loses it.
+  /** Saves `lines` as the layer, as another tab would, and comes back to this one. */
+  async saveElsewhere(page, lines) {
+    await page.evaluate(async (lines) => {
+      const { DatabaseStorage } = await import("../database-storage.js");
+      const storage = new DatabaseStorage("edge-cll demo");
+      await storage.replace(await storage.read(), lines);
+      dispatchEvent(new Event("focus"));
+    }, lines);
   },
 };
 
@@ -44,6 +46,7 @@ try {
   context.on("weberror", (event) => errors.push(event.error().message));
   context.on("dialog", (dialog) => (agrees ? dialog.accept() : dialog.dismiss()));
   const page = await context.newPage();
+  page.setDefaultTimeout(120_000); // A busy machine is slow to load a bundle.
   if (quota) {
     const tools = await context.newCDPSession(page);
     const { origin } = new URL(url);
@@ -58,7 +61,7 @@ async function visit(page, url, steps) {
   const views = [];
   for (const [action, ...parameters] of [["goto", url], ...steps]) {
     await (ACTIONS[action]?.(page, ...parameters) ?? page[action](...parameters));
-    await page.waitForFunction(isSettled, null, { timeout: 120_000 });
+    await page.waitForFunction(isSettled);
     views.push(await page.evaluate(view, SCREENS[screen].viewport.width));
   }
   return views;
@@ -66,7 +69,9 @@ async function visit(page, url, steps) {
 
 function isSettled() {
   const status = document.querySelector("#status").textContent;
-  return !/^(Starting|Loading)/.test(status) && !document.querySelector("[aria-busy=true]");
+  // Suggestions take many queries, and a visitor need not wait for them.
+  const isBusy = document.querySelector("[aria-busy=true]:not(#suggestions)");
+  return !/^(Starting|Loading)/.test(status) && !isBusy;
 }
 
 /** Returns what can be seen. It runs in the page. */
@@ -87,11 +92,11 @@ async function view(width) {
   ];
   return {
     status: text("#status"),
+    missing: text("#missing-names"),
     notice: text("#notice"),
     choices: seen("#chooser").length ? all("#bundles :enabled").map((option) => option.text) : [],
     canType: seen("#text:enabled").length > 0,
     canTeach: seen("#teach, #wrong, #upload").length > 0,
-    suggestions: texts("#suggestions button"),
     threshold: all("#threshold-value")[0].textContent,
     answer: text("#answer"),
     marked: text("#marked"),

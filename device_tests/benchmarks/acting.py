@@ -30,8 +30,8 @@ def negated(data, split, encoder):
     """A negated row is right if it does not get the intent of the row that it was made from."""
     yield "Set", "Not given the original intent"
     for name, folder in NEGATED.items():
-        train = _labelled(_read_part(data / "negated" / folder, "train_5"))
-        rows = _read_part(data / "negated" / folder, split)
+        train = labelled(read_part(data / "negated" / folder, "train_5"))
+        rows = read_part(data / "negated" / folder, split)
         with taught(train, encoder) as learner:
             answers = learner.predict_many([row["text"] for row in rows])
         pairs = zip(rows, answers, strict=True)
@@ -72,8 +72,8 @@ def near_misses(data, split, encoder):
     """A store has most intents of one domain, and should reject those that it was not taught."""
     yield "Set", "Right", "Untaught intents rejected", "Mean of both", "Other topics rejected"
     for name, folder in NEAR_MISSES.items():
-        train = _labelled(_read_part(data / "near-misses" / folder, "train"))
-        rows = _read_part(data / "near-misses" / folder, split)
+        train = labelled(read_part(data / "near-misses" / folder, "train"))
+        rows = read_part(data / "near-misses" / folder, split)
         marks = defaultdict(list)
         for seed in SEEDS:
             with taught(few_shot(train, SHOTS, seed), encoder) as learner:
@@ -144,14 +144,14 @@ def growing_rejection(data, split, encoder):
                 yield edits, len(names), examples, correct, rejected
 
 
-def _read_part(folder, part):
+def read_part(folder, part):
     """Return the rows of one gzipped file of JSON lines. Validation rows are in `dev`."""
     name = "dev" if part == "validation" else part
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
         return [json.loads(line) for line in file]
 
 
-def _labelled(rows):
+def labelled(rows):
     return [(row["text"], row["intents"][0]) for row in rows if row["intents"]]
 
 

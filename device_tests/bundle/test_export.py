@@ -13,10 +13,17 @@ from device_tests.conftest import EXAMPLES, NEEDS_GPU, NEEDS_TORCH, ROOT
 from device_tests.model.test_multi_intent import ONE, SEVERAL
 from device_tests.tiny import rows, sentences, write_encoder
 from edge_cll import EdgeCllWarning, ExportError, InputError, Learner
-from edge_cll.bundle import graph
+from edge_cll.bundle import answering
 from edge_cll.bundle.golden import AWKWARD
 
-FILES = {"model.onnx", "tokenizer.json", "manifest.json", "golden.json"}
+FILES = {
+    "model.onnx",
+    "personal.onnx",
+    "lesson.onnx",
+    "tokenizer.json",
+    "manifest.json",
+    "golden.json",
+}
 ENGLISH = [*SEVERAL, *ONE, *AWKWARD, "and", "rain, rain, " * 7 + "jazz", "swtich the ligths on"]
 # Both intents of each score 1.
 ENGLISH += ["dim the lights and set a timer for ten minutes", "lights on please and play some jazz"]
@@ -193,7 +200,7 @@ def test_an_empty_store_gets_a_clear_error(learner, folder, lesson):
 def test_a_bundle_that_fails_its_check_leaves_the_earlier_one(taught, folder, monkeypatch):
     taught.export(folder)
     before = contents(folder.parent)
-    monkeypatch.setattr(graph, "is_readable", lambda kinds: (kinds < 0).any())
+    monkeypatch.setattr(answering, "is_readable", lambda kinds: (kinds < 0).any())
     with pytest.raises(ExportError, match="as the learner does"):
         taught.export(folder)
     assert contents(folder.parent) == before

@@ -1,4 +1,4 @@
-"""A bundle fills the learner's slots, and holds no more of the lists than it needs."""
+"""A bundle fills the learner's slots, and holds neither its synonyms nor its examples."""
 
 import json
 import random
@@ -17,7 +17,7 @@ from device_tests.bundle.slotted import (
 )
 from device_tests.clients import Files, ask_python
 from edge_cll import ExportError, Learner
-from edge_cll.bundle import graph
+from edge_cll.bundle import answering
 from edge_cll.bundle.golden import golden_texts
 
 TABLES = ["commands", "slots"]
@@ -79,19 +79,20 @@ def test_float_fills_slots_with_standard_operators(slotted, tmp_path):
     assert len(differing(slotted, folder, QUESTIONS)) <= 3
 
 
-def test_a_bundle_holds_no_synonym_no_example_and_no_unused_list(slotted, slotted_bundle):
+def test_a_bundle_holds_no_synonym_and_no_example(slotted, slotted_bundle):
     files = Files(slotted_bundle)
     values = json.loads((slotted_bundle / "values.json").read_bytes())
     assert {"hallway", "red"} <= set(values)
     assert files.manifest["values"] == len(values)
     assert {"name": "level", "type": "number"} in files.manifest["slots"]
-    assert "pet" not in [slot["name"] for slot in files.manifest["slots"]]
+    # No example marks this one, and it is there for the intents that users teach.
+    assert {"name": "pet", "type": "text"} in files.manifest["personal"]["slots"]
     assert [case["text"] for case in files.golden] == golden_texts(files.manifest["intents"])
 
     # The tokeniser's vocabulary has common words, whatever was taught.
     paths = [path for path in slotted_bundle.iterdir() if path.name != "tokenizer.json"]
     everything = b"".join(path.read_bytes() for path in paths).lower()
-    secrets = ["corridor", "veranda", "lounge", "crimson", "quetzalina", "submarine", "xk-9921"]
+    secrets = ["corridor", "veranda", "lounge", "crimson", "submarine", "xk-9921"]
     secrets += [row.text.lower() for row in slotted.examples() if row.slots]
     forms = [secret.encode() for secret in secrets]
     for text in ("play Hey Jude by the Beatles", "text mum that dinner is ready"):
@@ -130,7 +131,7 @@ def test_an_export_without_lists_removes_the_earlier_values(tmp_path):
     ids=["a command's start", "a slot's name", "a slot's start", "a listed value"],
 )
 def test_export_refuses_a_bundle_with_a_wrong_table(table, column, tmp_path, monkeypatch):
-    decide = graph.decide
+    decide = answering.decide
 
     def one_too_high(*arguments):
         decision = decide(*arguments)
@@ -143,6 +144,6 @@ def test_export_refuses_a_bundle_with_a_wrong_table(table, column, tmp_path, mon
         learner.learn("lights_on", ["light the [front hall](room)", "light it in [blue](shade)"])
         if column == 4:
             learner.define_slot("room", values=["front hall", "porch"])
-        monkeypatch.setattr(graph, "decide", one_too_high)
+        monkeypatch.setattr(answering, "decide", one_too_high)
         with pytest.raises(ExportError, match="as the learner does"):
             learner.export(tmp_path / "bundle")

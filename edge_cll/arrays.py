@@ -72,15 +72,16 @@ def solve_by_products(matrix: Array, ridges: Array | float, targets: Array, step
     """Solve `matrix` [n, n], with `ridges` [n, 1] added to its diagonal, for `targets` [n, m].
 
     It takes `steps` of conjugate gradients, which need no inverse and so can be recorded.
+    Once nothing is missing, the steps shrink to none.
     """
     solution, missing, direction = 0 * targets, targets, targets
-    error = (missing * missing).sum(axis=0) + _TINY
+    error = (missing * missing).sum(axis=0)
     for _ in range(steps):
         effect = matrix @ direction + ridges * direction
         length = error / ((direction * effect).sum(axis=0) + _TINY)
         solution, missing = solution + length * direction, missing - length * effect
-        earlier, error = error, (missing * missing).sum(axis=0) + _TINY
-        direction = missing + error / earlier * direction
+        earlier, error = error, (missing * missing).sum(axis=0)
+        direction = missing + error / (earlier + _TINY) * direction
     return solution
 
 
@@ -121,9 +122,8 @@ def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], R
 
 def take(table: Array, places: Any, axis: int = 0) -> Array:
     """Return `table.take(places, axis)`, for a learned `table` and a query's `places`."""
-    if _is_real(places):
-        return table.take(places, axis)
-    taken: Array = places.take_from(table, axis)
+    is_real = isinstance(places, _REAL)
+    taken: Array = table.take(places, axis) if is_real else places.take_from(table, axis)
     return taken
 
 
@@ -165,12 +165,11 @@ def when_needed(compute: Callable[[], Result], like: Array) -> Callable[[], Resu
 def search(table: Array, keys: Any) -> Array:
     """Return `table.searchsorted(keys)`, for a learned `table` that ends above all keys."""
     if _is_real(keys):
-        found: Array = table.searchsorted(keys)
-        return found
+        return np.asarray(table.searchsorted(keys))
     places = keys * 0
     for bit in reversed(range(len(table).bit_length())):
         places = places + 2**bit * (look_up(table, places + (2**bit - 1)) < keys)
-    found = places
+    found: Array = places
     return found
 
 

@@ -7,6 +7,49 @@ from tokenizers import Tokenizer
 
 from edge_cll.dckpn.augmentation import name_words
 from edge_cll.encoder.runtime import start_session
+from edge_cll.examples import make_example
+
+# Model-written, as a layer on docs/home.yml
+_LESSONS = {
+    "call": [
+        "call [Anna](contact)",
+        "phone [my mother](contact) now",
+        "give [Marck](contact) a ring",
+        "ring up [Tom Baker](contact).",
+    ],
+    "clean": [
+        "vacuum the [kitchen](room)",
+        "send the robot to clean the [bedroom](room)",
+        "hoover the floor for [ten minutes](duration)",
+    ],
+    "feed": [
+        "give the cat [two](number) scoops",
+        "feed the dog [4](number) scoops",
+        "feed the pets",
+    ],
+    "lights_on": ["illuminate the [hall](room)"],
+    ("call", "feed"): ["feed the cat and ring [the vet](contact)"],
+    None: ["she travels light"],
+}
+EXAMPLES = [make_example(text, names) for names, texts in _LESSONS.items() for text in texts]
+EXAMPLES.append(make_example("movie time", "lights_dim", correction=True))
+ASKED = [
+    *(row.text for row in EXAMPLES),
+    "call Peter",
+    "phone Marck!",
+    "don't call Anna",
+    "who called Anna",
+    "vacuum the hall and turn on the kitchen light",
+    "clean the garage for five minutes",
+    "feed the cat three scoops",
+    "it's movie time",
+    "illuminate the bedroom",
+    "swtich the ligths on",
+    "set a timer for an hour",
+    "my uncle keeps bees",
+    "",
+    "🦭",
+]
 
 
 def assembled(folder, model):

@@ -9,7 +9,7 @@ from edge_cll.arrays import Array
 from edge_cll.bundle.answering import OUTPUTS, TABLE_SHAPES, Steps
 from edge_cll.bundle.sharing import Places, with_weights
 from edge_cll.bundle.tracing import Tensor, for_each_row
-from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, extra_output, initializers
+from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, Shape, extra_output, initializers
 from edge_cll.model.evidence import Reading
 from edge_cll.model.state import Snapshot
 
@@ -42,7 +42,7 @@ def bundle_model(snapshot: Snapshot, steps: Steps) -> BundleModel:
     mask = for_each_row(steps.tokens_to_read, ids, padding, shapes=[["tokens"]])
     shapes = [(intents,), (intents,), (intents, 3), *TABLE_SHAPES]
     results = for_each_row(answer, mask, ids, *steps.encode(ids, mask), shapes=shapes)
-    outputs = [
+    outputs: list[tuple[str, str, int, Shape]] = [
         (name, result.name, result.type, ["batch", *shape])
         for name, result, shape in zip(OUTPUTS, results, shapes, strict=True)
     ]

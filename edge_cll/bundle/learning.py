@@ -112,7 +112,7 @@ def _ask_graph(steps: Steps, base: LayerBase, like: Fit) -> SharingGraph:
 
     results: Any = branch(is_example, lambda: no_answer(allowed), answer)
     for name, result, rank in zip(OUTPUTS, results, (1, 1, 2, 2, 2), strict=True):
-        shape = [1, *(f"{name}_{axis}" for axis in range(rank))]
+        shape: Shape = [1, *(f"{name}_{axis}" for axis in range(rank))]
         graph.output(name, result[None].name, result.type, shape)
     features: Any = branch(is_example & readable, read, lambda: blank)
     for name, result, part in zip(Features._fields, features, blank, strict=True):

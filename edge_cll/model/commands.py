@@ -60,7 +60,7 @@ def find_cuts(head: WindowNetwork, ids: Array, middle: Array) -> Array:
 def find_segments(readout: Readout, heard: Heard) -> Segments:
     """Return the segments. A doubtful cut stands only between two that name different intents."""
     possible = _scored(readout, heard, heard.cuts > 0)
-    wins = _clear_winners(possible.scores, readout.count)
+    wins = _clear_winners(possible.scores, readout.intent_count)
     differs = (wins[1:] & ~wins[:-1]).any(axis=1) & wins[:-1].any(axis=1)
     stands = (heard.cuts >= SURE_CUT) | (differs.astype(np.float32) @ possible.spans[1:] > 0)
     cuts = (heard.cuts > 0) & stands
@@ -82,7 +82,7 @@ def _scored(readout: Readout, heard: Heard, cuts: Array) -> Segments:
     scores = np.where(favoured, top, np.minimum(scores, JUST_BEHIND * top))
     if readout.example_stances is not None:  # "It's too dark" is the reason for what follows.
         scores = scores * (spans @ heard.stances @ _CONTEXT < spans.sum(axis=1) / 2)[:, None]
-    return Segments(spans, scores * (1 + SEGMENT_GAIN / np.sqrt(readout.count)))
+    return Segments(spans, scores * (1 + SEGMENT_GAIN / np.sqrt(readout.intent_count)))
 
 
 def _clear_winners(scores: Array, intents: Array) -> Array:
@@ -99,7 +99,7 @@ def by_segments(
 
     If each clearly names an intent, those are all, unless stored examples share intents.
     """
-    wins = _clear_winners(np.where(allowed, segments.scores, -FAR), readout.count)
+    wins = _clear_winners(np.where(allowed, segments.scores, -FAR), readout.intent_count)
     named = named & (~wins.any(axis=1).all() | readout.shares_examples)
     return np.maximum(raw_scores, segments.scores.max(axis=0)), wins.any(axis=0) | named
 

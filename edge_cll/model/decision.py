@@ -187,7 +187,7 @@ def _count(model: Model, evidence: Evidence, top: Array, allowed: Array) -> Arra
         is_close = allowed[second] & (evidence.scores[second] >= CONTENDER)
         return branch(is_close, predicted, lambda: one)
 
-    return branch(model.readout.count > 1, contested, lambda: one)
+    return branch(model.readout.intent_count > 1, contested, lambda: one)
 
 
 def _best_first(scores: Array, allowed: Array) -> Array:

@@ -89,4 +89,4 @@ def _example_features(readout: Readout, vector: Array, top: Array, better: Array
 
     zeros = 0 * likeness
     shared = branch(readout.shares_examples, sharing, lambda: (zeros, zeros, *[zeros[0]] * 3))
-    return [likeness, *shared, 1 / sizes[1:], np.log(readout.count)]
+    return [likeness, *shared, 1 / sizes[1:], np.log(readout.intent_count)]

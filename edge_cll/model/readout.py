@@ -42,7 +42,8 @@ class Scorer(ABC):
         # A handicap decides between intents. It must not push the winner under the threshold.
         best = np.maximum(scores.max(axis=1, keepdims=True), _FAINT)
         lifted = np.maximum((scores * self.lifts).max(axis=1, keepdims=True), _FAINT)
-        return scores * (lifted / best)
+        scaled: Array = scores * (lifted / best)
+        return scaled
 
     def token_scores(self, ids: Array, spans: Array) -> Array:
         """Sum the weights of each part's distinct tokens, over the root of their number."""
@@ -133,7 +134,7 @@ class Readout:
         return sizes
 
     @cached_property
-    def count(self) -> Array:
+    def intent_count(self) -> Array:
         """[]: how many intents there are."""
         return np.array(len(self.means), np.float32)
 

@@ -32,7 +32,7 @@ class Tables(NamedTuple):
     lifts: Array
     means: Array
     sizes: Array
-    count: Array
+    intent_count: Array
     examples: Array
     order_marks: Array
     example_intents: Array
@@ -62,7 +62,7 @@ class LayeredClassifier(Scorer):
     lifts: Array
 
     @cached_property
-    def points(self) -> Array:
+    def points(self) -> Array:  # type: ignore[override]
         """The anchors of both, for a further layer on top of these two."""
         return np.concatenate([self.base.points, self.own.points])
 
@@ -91,7 +91,7 @@ class _LayeredReadout(Readout):
     """What a read-out works out on first use, the lesson has given here."""
 
     sizes: Array = field(kw_only=True)
-    count: Array = field(kw_only=True)
+    intent_count: Array = field(kw_only=True)
     shares_examples: Array = field(kw_only=True)
 
 
@@ -102,7 +102,8 @@ def layered_model(base: LayerBase, fit: Fit) -> Model:
     classifier = LayeredClassifier(below, fit.residual, below.sharpness, tables.pop("lifts"))
     thresholds = tables.pop("thresholds")
     kept = {each.name: getattr(model.readout, each.name) for each in fields(Readout)}
-    readout = _LayeredReadout(**kept | tables | {"classifier": classifier, "columns": fit.columns})
+    kept.update(tables, classifier=classifier, columns=fit.columns)
+    readout = _LayeredReadout(**kept)
     judge = tagger = None
     if model.judge and fit.profiles:
         judge = model.judge._replace(readout=readout, profiles=fit.profiles)

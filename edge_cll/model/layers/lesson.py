@@ -149,6 +149,7 @@ def _tables(base: LayerBase, rows: Rows, new: Array, lifts: Array) -> Tables:
     labels, counts = rows.labels[is_example], rows.labels.sum(axis=1)[is_example]
     sums = rows.labels.T @ unit(vectors - readout.centre)
     example_counts = np.concatenate([readout.example_counts, counts])
+    has_several: Array = (example_counts > 1).sum() > 0
     of_new = np.zeros((len(readout.examples), 1), bool) & (new > 0)
     of_base = np.concatenate([readout.example_intents, of_new], axis=1)
     # A sentence that both have taught is a repeat of the layer's example alone.
@@ -159,12 +160,12 @@ def _tables(base: LayerBase, rows: Rows, new: Array, lifts: Array) -> Tables:
         lifts=lifts,
         means=unit(_extended(readout.means, new) * sizes[:, None] + sums),
         sizes=sizes + rows.counts,
-        count=np.ones_like(lifts).sum(),
+        intent_count=np.ones_like(lifts).sum(),
         examples=np.concatenate([readout.examples, vectors[is_example]]),
         order_marks=np.concatenate([np.where(is_same.any(axis=1), -1, readout.order_marks), marks]),
         example_intents=np.concatenate([of_base, labels > 0]),
         example_counts=example_counts,
-        shares_examples=(example_counts > 1).any(),
+        shares_examples=has_several,
         thresholds=np.concatenate([base.model.thresholds, new - 1]),
     )
 

@@ -79,7 +79,7 @@ def fit_slots(known: KnownSlots, rows: Rows, spans: Array, first_row: int) -> Co
         examples = rows.labels.T[intents] * rows.is_example  # [Q, N]
         earlier = (intents[:, None] == base.intents) & (own_slots[:, None] == base.slots)
         is_new = (earlier.sum(axis=1) == 0)[:, None]
-        teachers = (rows.labels @ has_slot > 0) & marked.any(axis=1)[:, None]  # [N, S]
+        teachers = rows.labels @ has_slot * marked.sum(axis=1, keepdims=True) > 0  # [N, S]
         starts = _shared(known, words, teachers, own_slots) * is_new[:, :, None]
         traits = _traits(rows, spans, members, examples, own_slots) * is_new
         if len(base.intents):
@@ -117,7 +117,7 @@ def _intents_with_slots(base: Columns, rows: Rows, marked: Array) -> Array:
 def _words(rows: Rows, word_rows: Array, spans: Array, members: Array, marked: Array) -> _Words:
     """`members` [M, W] says which words each of the `spans` has."""
     places = positions(word_rows)
-    is_inside = members.any(axis=0)
+    is_inside = members.sum(axis=0) > 0
     own = np.where(is_inside, members.argmax(axis=0), -1)
     # The last word is the blank row's, whose features are zeros, and which is in no span.
     following = (places + 1) % (places[-1] + 1)
@@ -128,7 +128,7 @@ def _words(rows: Rows, word_rows: Array, spans: Array, members: Array, marked: A
         windows=as_table(before, places, after),
         slots=np.where(is_inside, spans[:, 1][own], -1),
         roles=as_table(is_inside, own[before] != own, own[after] != own),
-        is_marked=marked.any(axis=1)[word_rows],
+        is_marked=marked.sum(axis=1)[word_rows] > 0,
     )
 
 

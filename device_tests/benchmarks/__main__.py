@@ -15,7 +15,7 @@ from device_tests.benchmarks.encoder_table import accuracy
 from device_tests.benchmarks.growth import growth, scale, update_memory
 from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.layer_clients import layer_agreement, layer_speed
-from device_tests.benchmarks.layers import layer_slots, layer_stance, layers
+from device_tests.benchmarks.layers import layer_corrections, layer_slots, layer_stance, layers
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.single_intent import rejection
@@ -87,6 +87,7 @@ add_command(slots_and_intents, "What marking slots does to the choice of intents
 add_command(slot_speed, "A query and a lesson with slots and with a long list, against without.")
 add_command(personal, "Five-shot intents among intents with all their rows, on Banking77.")
 add_command(layers, "Ten personal intents in a layer, against a store that was taught everything.")
+add_command(layer_corrections, "A hundred corrections in a layer, against such a store.")
 add_command(layer_slots, "The slots of personal intents, against such a store.")
 add_command(layer_stance, "Negated queries of personal intents, against such a store.")
 add_command(layer_agreement, "A layer's answers in Node, Chromium and Java, against Python's.")

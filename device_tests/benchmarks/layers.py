@@ -12,8 +12,9 @@ from device_tests.benchmarks.single_intent import SEEDS, SHOTS
 from device_tests.benchmarks.slot_sets import hwu64, snips
 from device_tests.benchmarks.slots import found_spans, span_f1
 from edge_cll import Learner
+from edge_cll.examples import Example
 
-PERSONAL_INTENTS = 10
+PERSONAL_INTENTS, MISTAKES = 10, 100
 BASES = {"5 an intent": SHOTS, "all rows": 1000}
 
 
@@ -53,6 +54,25 @@ def layers(data, split, encoder):
             yield name, base, *_side_by_side(figures)
 
 
+def layer_corrections(data, split, encoder):
+    """A 5-shot base's mistakes on spare training rows are corrected, or taught as examples."""
+    yield "Set", "Taught as", "Right", "At the threshold"
+    for name, read in {"CLINC150": clinc150, "Banking77": banking77}.items():
+        dataset = read(data, split)
+        shipped, spare = few_shot(dataset.train, SHOTS, 0), few_shot(dataset.train, 20, 1)
+        with Learner(encoder=encoder) as base:
+            base.learn_many(shipped)
+            pairs = zip(spare, base.predict_many(text for text, _ in spare), strict=True)
+            wrong = [row for row, answer in pairs if answer.intent != row[1]]
+            yield name, "Not taught", *_right(base, dataset.queries)
+        wrong = random.Random(0).sample(wrong, MISTAKES)
+        for kind, is_correction in (("Corrections", True), ("Examples", False)):
+            taught = [Example(text, (intent,), is_correction) for text, intent in wrong]
+            with store_and_layer(shipped, taught, encoder) as learners:
+                figures = [[_right(each, dataset.queries) for each in learners]]
+            yield name, kind, *_side_by_side(figures)
+
+
 def layer_slots(data, split, encoder):
     """The F1 is that of the personal intents' queries."""
     yield "Set", "Personal intents", "Exact-span F1"
@@ -87,13 +107,17 @@ def layer_stance(data, split, encoder):
 
 
 def _accuracies(learner, dataset, own):
-    answers = learner.predict_many(text for text, _ in dataset.queries)
-    pairs = [(answer, name) for answer, (_, name) in zip(answers, dataset.queries, strict=True)]
-    groups = [[pair for pair in pairs if (pair[1] in own) == kind] for kind in (True, False)]
-    best = [mean(answer.ranking[0].intent == name for answer, name in group) for group in groups]
-    chosen = [mean(answer.intent == name for answer, name in group) for group in groups]
+    groups = ([row for row in dataset.queries if (row[1] in own) == kind] for kind in (1, 0))
+    best, chosen = zip(*(_right(learner, group) for group in groups), strict=True)
     outside = [not answer.intents for answer in learner.predict_many(dataset.outside)]
-    return [100 * share for share in (*best, *chosen, *([mean(outside)] if outside else []))]
+    return [*best, *chosen, *([100 * mean(outside)] if outside else [])]
+
+
+def _right(learner, queries):
+    """Return how often the best intent is right, and how often it is also chosen."""
+    pairs = list(zip(learner.predict_many(text for text, _ in queries), queries, strict=True))
+    best = mean(answer.ranking[0].intent == name for answer, (_, name) in pairs)
+    return 100.0 * best, 100.0 * mean(answer.intent == name for answer, (_, name) in pairs)
 
 
 def _withholds(learner, rows):

@@ -14,7 +14,7 @@ from edge_cll.model import traces
 from edge_cll.model.clauses import Splitter
 from edge_cll.model.evidence import Model
 from edge_cll.model.exclusions import Exclusions
-from edge_cll.model.profiles import find_profiles
+from edge_cll.model.intent_stances import find_intent_stances
 from edge_cll.model.readout import Readout, order_marks
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.slots.definition import Definition
@@ -120,8 +120,8 @@ class Snapshot:
         own = [self.setup.thresholds.get(name, -1) for name in self.knowledge.taught]
         readout, judge = self.readout, None
         if readout.example_stances is not None:
-            profiles = find_profiles(readout.example_stances, readout.example_intents)
-            judge = Judge(StanceReader(self.setup.stance), splitter, readout, profiles)
+            accepted = find_intent_stances(readout.example_stances, readout.example_intents)
+            judge = Judge(StanceReader(self.setup.stance), splitter, readout, accepted)
         head, tagger = self.setup.command_head, None
         if columns := readout.columns:
             lists = Lists(list(self.slots.values()))

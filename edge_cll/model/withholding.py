@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_cll.arrays import FAR, Array, as_table, is_best, take
 from edge_cll.model.clauses import Heard, Splitter, bounds
-from edge_cll.model.profiles import Profiles
+from edge_cll.model.intent_stances import IntentStances
 from edge_cll.model.readout import Readout
 from edge_cll.model.stance import StanceReader, stance_mask
 
@@ -90,11 +90,11 @@ class Judge(NamedTuple):
     reader: StanceReader
     splitter: Splitter
     readout: Readout
-    profiles: Profiles
+    accepted: IntentStances
 
     def has_doubts(self, intents: Array, stances: Array) -> np.bool_:
         """Tell whether any token's `stances` [T, S] go against any of the `intents` [C]."""
-        refusals = take(self.profiles.refusals, intents.nonzero()[0])
+        refusals = take(self.accepted.refusals, intents.nonzero()[0])
         return (refusals @ stances.T > SURE).any()
 
     def clauses(self, heard: Heard, allowed: Array) -> Clauses:
@@ -116,16 +116,16 @@ class Judge(NamedTuple):
 
         The stored example that is nearest to a clause excuses its own stance, for its own intents.
         """
-        profiles, cosines = self.profiles, vectors @ self.readout.examples.T
+        accepted, cosines = self.accepted, vectors @ self.readout.examples.T
         nearest = cosines.argmax(axis=1)
-        shared = stances * take(profiles.exceptions, nearest)
+        shared = stances * take(accepted.exceptions, nearest)
         is_reworded = cosines.max(axis=1, keepdims=True) < VERBATIM
-        excused = shared @ profiles.refusals.T - shared @ profiles.prohibitions.T * is_reworded
+        excused = shared @ accepted.refusals.T - shared @ accepted.prohibitions.T * is_reworded
         own = take(self.readout.example_intents, nearest)
         # Beside a prohibition, "it's dark" is the reason for it, and no hint at a command.
         has_prohibition = (stances @ _PROHIBITION).max() > SURE
-        reasons = (stances @ _COMPLAINT)[:, None] * profiles.prohibitions.max(axis=1)
-        refusal: Array = stances @ profiles.refusals.T - excused * own + reasons * has_prohibition
+        reasons = (stances @ _COMPLAINT)[:, None] * accepted.prohibitions.max(axis=1)
+        refusal: Array = stances @ accepted.refusals.T - excused * own + reasons * has_prohibition
         return refusal
 
     def revised(self, plain: Verdict, clauses: Clauses) -> Verdict:
@@ -160,7 +160,7 @@ class Judge(NamedTuple):
 
         An intent that is `barred` [C] comes back only if a clear command names it in words.
         """
-        shares, means, stances = self.profiles.shares, self.readout.means, clauses.stances
+        shares, means, stances = self.accepted.shares, self.readout.means, clauses.stances
         # A denied state passes its score to a like intent that was taught with the opposite state.
         both_bad = (stances @ _BAD)[:, None] * (shares @ _BAD)
         both_good = (stances @ _GOOD)[:, None] * (shares @ _GOOD)

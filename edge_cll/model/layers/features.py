@@ -15,7 +15,7 @@ from edge_cll.model.slots.words import find_words
 # The layer is held to the base's scores at so many of the base's anchors around each example.
 NEIGHBOURS = 10
 # An anchor with this cosine to an example is not held, so that the example outranks it.
-OUTRANKED = 0.85
+OUTRANKED = 0.9
 
 
 class Features(NamedTuple):
@@ -65,7 +65,7 @@ def blank_example(base: LayerBase) -> Features:
         len(readout.centre),
         len(base.taught),
         min(NEIGHBOURS, len(readout.classifier.points)),
-        base.model.judge.profiles.shares.shape[1] if base.model.judge else 1,
+        base.model.judge.accepted.shares.shape[1] if base.model.judge else 1,
         len(base.slots.gains) // 3 if base.slots else 1,
     )
     vectors, scores, neighbours, stances, words = (np.zeros((1, n), np.float32) for n in sizes)

@@ -8,8 +8,8 @@ import numpy as np
 
 from edge_cll.arrays import Array, half_lengths
 from edge_cll.model.evidence import Model
+from edge_cll.model.intent_stances import IntentStances
 from edge_cll.model.layers.base import LayerBase
-from edge_cll.model.profiles import Profiles
 from edge_cll.model.readout import Readout, Scorer, token_bags
 from edge_cll.model.slots.tagger import Columns, Tagger
 
@@ -47,7 +47,7 @@ class Fit(NamedTuple):
     residual: Residual
     tables: Tables
     spared: Array  # Hashes of the layer's words that typo correction must leave alone
-    profiles: Profiles | None  # None if the encoder has no stance head
+    accepted: IntentStances | None  # None if the encoder has no stance head
     columns: Columns | None  # These two are None if there are no slots.
     has_free_text: Array | None
 
@@ -105,8 +105,8 @@ def layered_model(base: LayerBase, fit: Fit) -> Model:
     kept.update(tables, classifier=classifier, columns=fit.columns)
     readout = _LayeredReadout(**kept)
     judge = tagger = None
-    if model.judge and fit.profiles:
-        judge = model.judge._replace(readout=readout, profiles=fit.profiles)
+    if model.judge and fit.accepted:
+        judge = model.judge._replace(readout=readout, accepted=fit.accepted)
     if base.slots and fit.columns and fit.has_free_text is not None:
         tagger = Tagger(base.slots.head, fit.columns, base.slots.lists, fit.has_free_text)
     return model._replace(readout=readout, judge=judge, thresholds=thresholds, tagger=tagger)

@@ -17,12 +17,12 @@ from edge_cll.arrays import (
 from edge_cll.dckpn.augmentation import blend
 from edge_cll.model.decision import REPEAT_COSINE
 from edge_cll.model.evidence import NAMED
+from edge_cll.model.intent_stances import IntentStances, exceptions_of, intent_stances
 from edge_cll.model.layers.base import LayerBase
 from edge_cll.model.layers.features import Features, blank_example, spared_words
 from edge_cll.model.layers.fit import Fit, Residual, Tables
 from edge_cll.model.layers.rows import BLANK, CORRECTION, NAME, Rows
 from edge_cll.model.layers.tagging import fit_slots
-from edge_cll.model.profiles import Profiles, exceptions_of, profiles_of
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.slots.tagger import free_text_intents
 
@@ -67,7 +67,7 @@ def fit_layer(
         residual=_residual(base, rows, new, gains),
         tables=tables,
         spared=np.unique(spared_words(features.words)),
-        profiles=_profiles(base, rows, new, tables.sizes),
+        accepted=_stances(base, rows, new, tables.sizes),
         columns=columns,
         has_free_text=has_free_text,
     )
@@ -170,15 +170,15 @@ def _tables(base: LayerBase, rows: Rows, new: Array, lifts: Array) -> Tables:
     )
 
 
-def _profiles(base: LayerBase, rows: Rows, new: Array, sizes: Array) -> Profiles | None:
+def _stances(base: LayerBase, rows: Rows, new: Array, sizes: Array) -> IntentStances | None:
     """Return the stances that each intent answers to, going by the base's and the layer's rows."""
     if not base.model.judge:
         return None
-    before, stances = base.model.judge.profiles, rows.features.stances
+    before, stances = base.model.judge.accepted, rows.features.stances
     sums = _extended(before.shares * base.model.readout.sizes[:, None], new)
     sums = sums + rows.labels.T @ (stances * rows.is_example[:, None])
     exceptions = np.concatenate([before.exceptions, exceptions_of(stances)[rows.is_example]])
-    return profiles_of(sums / sizes[:, None], exceptions)
+    return intent_stances(sums / sizes[:, None], exceptions)
 
 
 def _extended(table: Array, new: Array) -> Array:

@@ -45,7 +45,7 @@ _TOPIC_RULES = (
 _PROHIBITIONS = (("asked wish", "negated"), ("stop", "kept"))
 
 
-class Profiles(NamedTuple):
+class IntentStances(NamedTuple):
     """The S stances of C intents and of their N stored examples."""
 
     shares: Array  # [C, S]: how much of each intent's examples has each stance
@@ -54,25 +54,25 @@ class Profiles(NamedTuple):
     exceptions: Array  # [N, S]: 1 for one that it does answer to, when this example is the nearest
 
 
-def find_profiles(example_stances: Array, example_intents: Array) -> Profiles:
-    """Return the profiles, from the examples' stances [N, S] and their intents [N, C]."""
+def find_intent_stances(example_stances: Array, example_intents: Array) -> IntentStances:
+    """Return them from the examples' stances [N, S] and their intents [N, C]."""
     stances, members = example_stances.astype(np.float32), example_intents.T.astype(np.float32)
     shares = members @ stances / np.maximum(members.sum(axis=1, keepdims=True), 1)
-    return profiles_of(shares, exceptions_of(stances))
+    return intent_stances(shares, exceptions_of(stances))
 
 
 def exceptions_of(stances: Array) -> Array:
-    """Return `Profiles.exceptions` for examples with these `stances` [N, S]."""
+    """Return `IntentStances.exceptions` for examples with these `stances` [N, S]."""
     return _answered(stances, _RULES)
 
 
-def profiles_of(shares: Array, exceptions: Array) -> Profiles:
-    """Return the profiles that have these two fields. A layer's lesson records it."""
+def intent_stances(shares: Array, exceptions: Array) -> IntentStances:
+    """Return the `IntentStances` that have these two fields. A layer's lesson records it."""
     commands, forbidding = map(_masks, zip(*_PROHIBITIONS, strict=True))
     is_command = shares @ commands.T > np.maximum(shares @ forbidding.T, _MANY)
     prohibitions = is_command @ forbidding
     refusals = np.maximum(1 - _answered(shares, _RULES + _TOPIC_RULES), prohibitions)
-    return Profiles(shares, refusals, prohibitions, exceptions)
+    return IntentStances(shares, refusals, prohibitions, exceptions)
 
 
 def _answered(shares: Array, rules: Sequence[tuple[float, str, str]]) -> Array:

@@ -7,10 +7,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 from device_tests.conftest import EXAMPLES, ROOT, need
+from device_tests.demo import running_demo, visit_page
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 FIRST_COMMAND = re.findall("```sh\n(.*?)```", README, re.DOTALL)[0]
@@ -83,6 +85,41 @@ def test_the_readmes_first_command_runs_from_a_git_url(wheel, tmp_path):
 
 def test_the_wheel_is_small(wheel):
     assert wheel.stat().st_size <= 25_000_000
+
+
+def test_the_wheel_takes_the_page_and_not_what_lies_beside_it(tmp_path):
+    source = tmp_path / "source"
+    built = shutil.ignore_patterns("node_modules", "bundle")
+    shutil.copytree(ROOT / "export/js", source / "export/js", ignore=built)
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    strays = ["node_modules/a/stray.js", "demo/bundle/stray.json", "my-bundle/stray.onnx"]
+    for name in ["models/README.md", *(f"export/js/{stray}" for stray in strays)]:
+        (source / name).parent.mkdir(parents=True)
+        (source / name).touch()
+    subprocess.run([sys.executable, "-m", "build", "--wheel", source], check=True)
+    names = zipfile.ZipFile(next(source.glob("dist/*.whl"))).namelist()
+    assert "edge_cll/demo/js/demo/index.html" in names
+    assert [name for name in names if "stray" in name] == []
+
+
+def test_the_demo_installs_its_runtime_and_learns_in_a_browser(installed, run, js, tmp_path):
+    folder, _ = installed
+    run("edge-cll", "learn", "--from", EXAMPLES)
+    env = without_variable("PYTHONPATH") | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    words = (folder / ".venv" / "bin" / "edge-cll", "demo", "--port", "0", "--no-browser")
+    steps = [["tap", "#sample"], ["tap", "#teach"], ["tap", "#lesson-message button"]]
+    with running_demo(*words, cwd=folder, env=env) as (process, url):
+        *_, view = visit_page(js, url, steps)
+        process.terminate()
+        assert process.stderr.readline().startswith("Installing onnxruntime-web@")
+        assert process.wait() == 0
+    assert (view["status"], view["answer"]) == (
+        "6 intents in the bundle “store.db”.",
+        "make_coffee",
+    )
+    assert view["slots"] == [["drink", "mocha"]]
+    assert [name.startswith("edge-cll store ") for name in view["databases"]] == [True]
 
 
 def test_the_main_job_runs_without_torch(run):

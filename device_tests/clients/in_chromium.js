@@ -7,8 +7,9 @@ const { executablePath, page: url, questions } = await json(process.stdin);
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
 try {
   const page = await browser.newPage();
+  // The page's own script would only load the bundle a second time.
+  await page.route("**/demo.js", (route) => route.abort());
   await page.goto(url);
-  await page.locator("#status", { hasNotText: /^(Starting|Loading)/ }).waitFor();
   console.log(JSON.stringify(await page.evaluate(answer, questions)));
 } finally {
   await browser.close();

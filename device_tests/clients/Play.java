@@ -112,13 +112,13 @@ final class Play {
     return classifier.forgetIntent(string(named.get("intent")));
   }
 
-  /** Takes each list of steps on a thread, which has a Classifier of its own if {@code apart}. */
+  /** Takes each list of steps on a thread. If {@code apart}, each has its own Classifier. */
   private JSONArray inThreads(JSONArray lists, boolean apart) throws Exception {
     List<Play> players = new ArrayList<>();
     for (int at = 0; at < lists.length(); at++) {
-      Play player = apart ? new Play() : this;
+      Play player = apart && at > 0 ? new Play() : this;
       player.layer = layer;
-      if (apart) player.open(bundle);
+      if (player != this) player.open(bundle);
       players.add(player);
     }
     List<FutureTask<JSONArray>> running = new ArrayList<>();
@@ -131,7 +131,7 @@ final class Play {
     }
     JSONArray outcomes = new JSONArray();
     for (FutureTask<JSONArray> each : running) outcomes.put(each.get());
-    for (Play player : players) if (apart) player.classifier.close();
+    for (Play player : players) if (player != this) player.classifier.close();
     return outcomes;
   }
 

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Scanner;
 
-/** Shows how the library reads and writes JSON lines, and how it spells names. It needs no model. */
+/** Shows how the library reads and writes JSON lines, and spells names. It needs no model. */
 final class Rewrite {
   public static void main(String[] arguments) {
     Map<?, ?> request = (Map<?, ?>) new Json(new Scanner(System.in).nextLine(), 0).read();

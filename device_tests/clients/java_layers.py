@@ -18,6 +18,7 @@ from device_tests.clients import HERE
 
 # A JVM cannot set this for itself, and ONNX Runtime reads it as it loads.
 QUIET = {"ORT_DISABLE_TELEMETRY": "1"}
+QUICK_START = "-XX:TieredStopAtLevel=1"  # A short run does not repay the optimising compiler.
 
 
 def play(java, bundle, steps, *, personal=True):
@@ -35,7 +36,8 @@ def play(java, bundle, steps, *, personal=True):
 @cache
 def command(java, program):
     """Return the words that start one of the programs in this folder."""
-    return java._compile(HERE / f"{program}.java", java._library)
+    start, *words = java._compile(HERE / f"{program}.java", java._library)
+    return [start, QUICK_START, *words]
 
 
 def as_line(step):

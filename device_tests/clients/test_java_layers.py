@@ -336,9 +336,6 @@ def test_a_closed_classifier_refuses_calls(call, layer):
     assert not layer.exists()
 
 
-# Saving
-
-
 @pytest.mark.parametrize(
     "damage",
     [
@@ -420,17 +417,19 @@ def test_answers_take_up_a_change_that_keeps_the_files_size_and_time(call, layer
 
 
 def test_threads_classifiers_and_processes_lose_nothing(java, call, player, first, layer):
-    texts = [sentences(topic, 12) for topic in range(20, 24)]
+    texts = [sentences(topic, 10) for topic in range(20, 26)]
     lessons = [[["learn", f"own{at}", text] for text in own] for at, own in enumerate(texts)]
     query = ["predict", sentences(0, 1)[0]]
     with Player(java) as other:
         other.call("open", first, layer)
-        other.send("threads", lessons[:2], True)
-        shared = call("threads", [*lessons[2:], [query] * 150, [query] * 150])
-        apart = other.receive()["result"]
+        other.send("threads", lessons[:2])
+        shared = call("threads", [*lessons[2:4], [query] * 80, [query] * 80])
+        elsewhere = other.receive()["result"]
+        apart = call("threads", lessons[4:], True)
         assert other.call("examples") == call("examples")
 
-    assert [each for thread in shared + apart for each in thread if "error" in each] == []
+    outcomes = [each for thread in shared + elsewhere + apart for each in thread]
+    assert [each for each in outcomes if "error" in each] == []
     assert {each["result"]["intent"] for each in shared[2] + shared[3]} == {"topic0"}
     saved = [json.loads(line)["text"] for line in call("examples").splitlines()]
     assert sorted(saved) == sorted(text for own in texts for text in own)

@@ -6,14 +6,16 @@ import shutil
 import pytest
 
 from device_tests.clients import EXPORT, run
+from device_tests.clients.java_layers import QUICK_START
 from device_tests.conftest import need
 
 MAVEN = ("mvn", "--batch-mode", "--quiet")
 
 
 @pytest.fixture
-def sample(tmp_path):
+def sample(tmp_path, monkeypatch):
     need("javac", "mvn")
+    monkeypatch.setenv("MAVEN_OPTS", QUICK_START, prepend=" ")
     built = shutil.ignore_patterns("target", "assets")
     return shutil.copytree(EXPORT / "android", tmp_path / "android", ignore=built) / "sample"
 

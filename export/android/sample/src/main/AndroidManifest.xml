@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- Also merge the lines of ../../../AndroidManifest.xml, which turn the runtime's telemetry off. -->
+<!-- Also merge export/android/AndroidManifest.xml, which turns the runtime's telemetry off. -->
 <manifest xmlns:android="http://schemas.android.com/apk/res/android" package="edgecll.sample">
 
     <!-- A backup would take what the user taught off the phone, and keep what they forget. -->

@@ -36,7 +36,7 @@ public final class MainActivity extends Activity {
     super.onCreate(state);
     column = new LinearLayout(this);
     column.setOrientation(LinearLayout.VERTICAL);
-    sentenceField = addField("A sentence. To teach a slot, write [Anna](contact).");
+    sentenceField = addField("A sentence; to teach a slot, write [Anna](contact)");
     addButton("Ask", (text, intent) -> commands(text));
     output = new TextView(this);
     column.addView(output);

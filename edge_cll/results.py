@@ -201,9 +201,11 @@ class ProfileInfo:
     """A profile, and how many `examples` it has.
 
     `personal` are the intents that it alone has, and `missing` those that the base has dropped.
+    A `damaged` profile cannot be read, so it shows none of these.
     """
 
     name: str
     examples: int
     personal: list[str]
     missing: list[str]
+    damaged: bool = False

@@ -91,7 +91,13 @@ def test_profiles_lists_personal_and_missing_intents(cli, anna, learner):
         "anna     3         cosy              topic1",
     ]
     assert json.loads(cli("profiles", "--json").stdout) == [
-        {"name": "anna", "examples": 3, "personal": ["cosy"], "missing": ["topic1"]}
+        {
+            "name": "anna",
+            "examples": 3,
+            "personal": ["cosy"],
+            "missing": ["topic1"],
+            "damaged": False,
+        }
     ]
     assert anna("predict", said(7), said(8)).stderr.count("no longer has topic1") == 1
 

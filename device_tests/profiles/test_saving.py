@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -14,7 +15,7 @@ from device_tests.profiles import said, texts
 from device_tests.store.halting import kill_in_a_write
 from device_tests.tiny import rows, sentences
 from edge_cll import InputError, Learner, StoreError
-from edge_cll.results import Forgotten
+from edge_cll.results import Forgotten, ProfileInfo
 from edge_cll.store.records import Records
 from edge_cll.teaching.profiles import fitting
 
@@ -159,18 +160,51 @@ def test_a_removed_profile_leaves_not_even_its_name(base, bob, store):
     assert [profile.name for profile in base.profiles()] == ["bob"]
 
 
-def test_a_damaged_profile_is_named_and_kept_and_spares_the_others(anna, bob, store, tmp_path):
+@pytest.fixture(
+    params=[(b"thermostt", "checksum"), (b"thera\xffist", "UTF-8")], ids=["letter", "encoding"]
+)
+def damage(request, anna, bob, store):
+    """Change a byte of anna's text in the file, and return the bytes and the error's cause."""
     anna.learn("cosy", "my therapist")
     bob.learn("party", [said(7), said(8)])
-    store.write_bytes(store.read_bytes().replace(b"therapist", b"thermostt"))
+    store.write_bytes(store.read_bytes().replace(b"therapist", request.param[0]))
+    return request.param
+
+
+def test_a_damaged_profile_is_named_and_kept_and_spares_the_others(damage, store, tmp_path):
+    changed, cause = damage
     with Learner(store, profile="bob") as spared:
         spared.forget(said(8))
         assert spared.predict(said(7)).intent == "party"
-    with pytest.raises(StoreError, match=r"profile 'anna' does not load .*checksum"):
-        Learner(store, profile="anna")
-    with pytest.raises(StoreError, match="checksum"):
+    with Learner(store, profile="anna") as own:
+        calls = (own.examples, own.info, own.undo, partial(own.learn, "cosy", said(7)))
+        for call in (*calls, partial(own.predict, said(0)), partial(own.forget, intent="cosy")):
+            with pytest.raises(StoreError, match=rf"'anna' does not load .*{cause}.*--all") as told:
+                call()
+            assert "my thera" not in str(told.value)
+    with pytest.raises(StoreError, match=cause):
         Learner(tmp_path / "other.db", restore_from=store)
-    assert b"thermostt" in store.read_bytes()
+    assert changed in store.read_bytes()
+
+
+def test_a_damaged_profile_is_listed_and_can_be_removed(damage, cli, store, tmp_path):
+    assert cli("profiles").stdout.splitlines()[1:] == [
+        "anna     damaged   -                 -",
+        "bob      2         party             -",
+    ]
+    assert cli("forget", "--profile", "anna", "--all").stdout == "Removed the profile anna.\n"
+    assert damage[0] not in store.read_bytes()
+    with Learner(tmp_path / "other.db", restore_from=store) as copy:
+        assert copy.profiles() == [ProfileInfo("bob", 2, ["party"], [])]
+
+
+def test_a_restore_mends_a_damaged_profile_for_an_open_learner(base, anna, store, tmp_path):
+    anna.learn("cosy", "my therapist")
+    base.backup(tmp_path / "copy.db")
+    store.write_bytes(store.read_bytes().replace(b"therapist", b"thermostt"))
+    with Learner(store, profile="anna") as own:
+        base.restore(tmp_path / "copy.db")
+        assert texts(own) == ["my therapist"]
 
 
 @pytest.mark.parametrize(
@@ -189,8 +223,8 @@ def test_a_value_that_no_release_writes_is_damage(anna, store, fields, cause):
         [(record,)] = other.execute("SELECT record FROM profiles")
         other.execute("UPDATE profiles SET record = ?", [json.dumps(json.loads(record) | fields)])
         other.execute("DELETE FROM checks WHERE part = 'profiles anna'")
-    with pytest.raises(StoreError, match=cause):
-        Learner(store, profile="anna")
+    with Learner(store, profile="anna") as own, pytest.raises(StoreError, match=cause):
+        own.examples()
 
 
 def test_a_backup_has_every_profile_and_a_restore_reaches_open_learners(base, anna, bob, tmp_path):

@@ -64,8 +64,8 @@ def forget(
             all=everything,
         )
     if everything:
-        removed = f"Removed the profile {profile}, with its {counted(done.examples, 'example')}."
-        show_saved(done, removed, as_json)
+        contents = f", with its {counted(done.examples, 'example')}" if done.examples else ""
+        show_saved(done, f"Removed the profile {profile}{contents}.", as_json)
         return
     summary = []
     if texts or names:

@@ -5,6 +5,7 @@ import click
 from edge_cll.cli.options import json_option, store_option
 from edge_cll.cli.shell import aligned, show
 from edge_cll.learner import Learner
+from edge_cll.results import ProfileInfo
 from edge_cll.wording import listed
 
 
@@ -19,9 +20,10 @@ def profiles(store: str, as_json: bool) -> None:
     """
     with Learner(store, create=False) as learner:
         known = learner.profiles()
-    rows = [
-        (each.name, each.examples, listed(each.personal) or "-", listed(each.missing) or "-")
-        for each in known
-    ]
     header = ("profile", "examples", "personal intents", "missing intents")
-    show(known, aligned([header, *rows], left=4), as_json)
+    show(known, aligned([header, *map(_row, known)], left=4), as_json)
+
+
+def _row(profile: ProfileInfo) -> tuple[object, ...]:
+    examples = "damaged" if profile.damaged else profile.examples
+    return profile.name, examples, listed(profile.personal) or "-", listed(profile.missing) or "-"

@@ -12,6 +12,7 @@ from edge_cll.forks import delaying_forks
 from edge_cll.model.layers.snapshot import LayeredSnapshot
 from edge_cll.model.slots.definition import Definition
 from edge_cll.model.state import Change, Snapshot
+from edge_cll.store.failures import UnreadableStoreError
 from edge_cll.store.profiles import Profile, profile_names, read_profile, write_profile
 from edge_cll.store.records import Records
 from edge_cll.store.store import Result, Store
@@ -84,14 +85,14 @@ class ProfileStore(Store):
 
     def fitted(self) -> Fitted:
         """Return the present state, and warn once of what the base no longer has."""
-        return self._tell(self._present())
+        return self._tell(self._undamaged(self._present()))
 
     def read_fitted(self, more: Callable[[Records], Result]) -> tuple[Fitted, Result]:
         """Return the latest state, and what `more` reads from the store of that very state."""
         base, (profile, result) = super().read(
             lambda records: (self._read_profile(records), more(records))
         )
-        return self._tell(self._fitted_on(base, profile)), result
+        return self._tell(self._undamaged(self._fitted_on(base, profile))), result
 
     def check_exists(self) -> None:
         """Refuse a profile that the store lacks, and suggest one that it has."""
@@ -101,15 +102,22 @@ class ProfileStore(Store):
             hint = f"did you mean {quoted(close)}?" if close else "`edge-cll profiles` lists them"
             raise InputError(f"there is no profile {quoted(self.name)}; {hint}")
 
-    def change_profile(self, make: Callable[[Fitted], AnyChange]) -> AnyChange:
+    def change_profile(
+        self, make: Callable[[Fitted], AnyChange], discards: bool = False
+    ) -> AnyChange:
         """Save, in one transaction, what `make` makes of the latest state, and return that.
 
         It is tried before the store is locked, and again under the lock only if someone else has
-        written the profile or the base since.
+        written the profile or the base since. A damaged profile is refused, unless the change
+        `discards` all of it.
         """
+
+        def made_of(now: Fitted) -> AnyChange:
+            return make(now if discards else self._undamaged(now))
+
         before = self._present()
         with delaying_forks():
-            change = make(before)
+            change = made_of(before)
         if change.after is before:
             self._tell(before)
             return change
@@ -120,7 +128,7 @@ class ProfileStore(Store):
                 profile = self._read_profile(self._writer)
                 if not before.is_of(base, profile):
                     before = self._fit(base, profile, change.after)
-                    change = make(before)
+                    change = made_of(before)
                 warnings = self._write_profile(before.profile, change)
             self._adopt(base)
             with self._reader_lock:
@@ -168,6 +176,15 @@ class ProfileStore(Store):
                 fitted = self._fitted = self._fit(base, profile, fitted)
             return fitted
 
+    def _undamaged(self, now: Fitted) -> Fitted:
+        if now.profile.damage:
+            raise UnreadableStoreError(
+                f"the profile {quoted(self.name)} does not load ({now.profile.damage}); the rest "
+                f"of {self.path} can still be used; remove the profile with `edge-cll forget "
+                "--profile NAME --all`, or put a backup in place with `edge-cll restore FILE`"
+            )
+        return now
+
     def _tell(self, now: Fitted) -> Fitted:
         """Warn of each missing intent and each unusable slot that has not been reported."""
         if now is self._told_of:
@@ -178,9 +195,9 @@ class ProfileStore(Store):
             told, self._told, self._told_of = self._told, {*missing, *problems}, now
         if news := [name for name in missing if name not in told]:
             warn(
-                f"the base no longer has {listed(news)}, so the profile {quoted(self.name)} keeps "
-                "its examples of that but does not answer it; move them with `edge-cll rename "
-                "--profile`, or teach the name again"
+                f"the base no longer has {listed(news)}, so the profile {quoted(self.name)} does "
+                f"not answer {'it' if len(news) == 1 else 'them'}; the profile's examples are "
+                "kept, so `rename` or `forget` them with --profile, or teach the name again"
             )
         warn(*(problem for problem in problems if problem not in told))
         return now

@@ -1,8 +1,7 @@
 """A profile as the store keeps it: text and settings, in one row of the table `profiles`."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,10 +9,9 @@ from edge_cll.errors import InputError
 from edge_cll.examples import make_example
 from edge_cll.model.slots.definition import TYPES
 from edge_cll.results import ProfileExample, ProfileInfo
-from edge_cll.store.failures import UnreadableStoreError, damaged, decoding, short_cause
+from edge_cll.store.failures import UnreadableStoreError, decoding, explaining_sqlite, short_cause
 from edge_cll.store.records import Records
 from edge_cll.store.tables import Tables
-from edge_cll.wording import quoted
 
 
 class OwnSlot(NamedTuple):
@@ -46,6 +44,7 @@ class Profile:
     memory: int | None = None  # None for the default
     slots: Mapping[str, OwnSlot] = field(default_factory=dict)
     history: tuple[ProfileStep, ...] = ()  # Latest first
+    damage: str | None = None  # Why its row does not load, in which case the rest is empty
 
     @property
     def intents(self) -> list[str]:
@@ -76,21 +75,32 @@ def describe_profiles(records: Records) -> list[ProfileInfo]:
         (name, read_profile(records.tables, name)) for name in profile_names(records.tables)
     )
     return [
-        ProfileInfo(name, len(own.examples), own.personal(base), own.missing(base))
+        ProfileInfo(
+            name, len(own.examples), own.personal(base), own.missing(base), bool(own.damage)
+        )
         for name, own in profiles
     ]
 
 
 def read_profile(tables: Tables, name: str, known: Profile | None = None) -> Profile:
-    """Return a profile, checked. It is empty if the store lacks it, and `known` if that is it."""
-    if known and known.revision == _read_revision(tables, name):
-        return known
-    with _naming_damage(tables, name):
-        rows = list(tables.read("profiles", name))
-        if not rows:
-            return Profile()
-        [(revision, record, history)] = rows
-        return _checked(_from_fields(revision, json.loads(record), json.loads(history)))
+    """Return a profile, checked. It is empty if the store lacks it, and `known` if that is it.
+
+    Damage is returned and not raised, since such a profile can still be listed and removed.
+    """
+    path = tables.database.path
+    try:
+        with decoding(path), explaining_sqlite(path):
+            if known and known.revision == _read_revision(tables, name):
+                return known
+            rows = list(tables.read("profiles", name))
+            if not rows:
+                return Profile()
+            [(revision, record, history)] = rows
+            return _checked(_from_fields(revision, json.loads(record), json.loads(history)))
+    except UnreadableStoreError as error:
+        cause = short_cause(error.__cause__) if error.__cause__ else "it fails its checksum"
+        # SQLite goes on to quote the text that it cannot decode, which is the person's own.
+        return Profile(revision="damaged", damage=cause.partition(" with text ")[0])
 
 
 def write_profile(tables: Tables, name: str, profile: Profile) -> None:
@@ -157,16 +167,3 @@ def _checked(profile: Profile) -> Profile:
         if not all(isinstance(text, str) for text in (*synonyms, *own.patterns)):
             raise ValueError("a slot's list is not valid")
     return profile
-
-
-@contextmanager
-def _naming_damage(tables: Tables, name: str) -> Iterator[None]:
-    """Say which profile is damaged, since the base and the others can still be used."""
-    try:
-        with decoding(tables.database.path):
-            yield
-    except UnreadableStoreError as error:
-        cause = short_cause(error.__cause__) if error.__cause__ else "it fails its checksum"
-        raise damaged(
-            tables.database.path, f"its profile {quoted(name)} does not load ({cause})"
-        ) from error

@@ -199,12 +199,13 @@ class Tables:
     def rewrite(self, name: str) -> None:
         """Write a table's rows again as they are, which leaves no copy of a removed one.
 
-        Deleting only some rows can leave such copies in the unused space of the table's pages.
+        Deleting only some rows can leave such copies in the unused space of the table's pages. The
+        rows stay in SQLite's memory meanwhile, since Python could not decode a damaged one.
         """
-        rows = self.database.execute(f"SELECT * FROM {name}").fetchall()
+        self.database.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {name}")
         self.database.execute(f"DELETE FROM {name}")
-        for row in rows:
-            self._insert(name, row)
+        self.database.execute(f"INSERT INTO {name} SELECT * FROM temp.kept")
+        self.database.execute("DROP TABLE temp.kept")
 
     def read_settings(self, names: Iterable[str]) -> dict[str, Any]:
         """Return those of the named settings that the store has."""

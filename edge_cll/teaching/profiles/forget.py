@@ -60,7 +60,7 @@ def forget(
 
 
 def forget_all(store: ProfileStore) -> ProfileForgetting:
-    """Remove the profile from the store, with its name and its settings."""
+    """Remove the profile from the store, with its name and its settings, even if it is damaged."""
 
     def change(now: Fitted) -> ProfileForgetting:
         before = now.profile
@@ -71,7 +71,7 @@ def forget_all(store: ProfileStore) -> ProfileForgetting:
             forgotten=Forgotten(len(before.examples), gone, slots=tuple(before.slots)),
         )
 
-    return store.change_profile(change)
+    return store.change_profile(change, discards=True)
 
 
 def _find_sentences(

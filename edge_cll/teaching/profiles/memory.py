@@ -46,7 +46,8 @@ def describe_dropped(dropped: Sequence[ProfileExample], memory: int) -> list[str
         return []
     return [
         f"the profile keeps {counted(memory, 'example')}, which leaves no room for "
-        f"{len(dropped):,} of its largest intents' oldest, such as {quoted(dropped[0].text)}"
+        f"{len(dropped):,} more; the intents with the most examples lose their oldest, "
+        f"starting with {quoted(dropped[0].text)}"
     ]
 
 

@@ -14,6 +14,7 @@ from device_tests.confined import LINUX
 from device_tests.conftest import EXAMPLES, NEEDS_TORCH, need
 from device_tests.tiny import rows
 from edge_cll.cli import main
+from edge_cll.demo.runtime import RUNTIME_FILES
 
 pytestmark = LINUX
 SCRIPT = """
@@ -37,6 +38,10 @@ CORE = [
     ["undo"],
     ["configure", "--threshold", "0.6"],
     ["intents", "--output", "saved.csv"],
+    ["learn", "--profile", "anna", "--intent", "cosy", "make the [den](room) cosy"],
+    ["predict", "--profile", "anna", "make it cosy"],
+    ["profiles"],
+    ["forget", "--profile", "anna", "--all"],
     ["evaluate", "--report", "report.html"],
     ["export", "bundle"],
     ["backup", "copy.db"],
@@ -46,6 +51,12 @@ CORE = [
 ]
 # These may import torch.
 DEVICE = [["info"], ["check"], ["bench"]]
+DEMO = ["demo", "--port", "0", "--no-browser", "--runtime", "."]
+# The demo serves until a signal comes. Here it stops after its first wait for a request.
+STOP_DEMO = """
+import signal, socketserver
+socketserver.BaseServer.service_actions = lambda server: signal.raise_signal(signal.SIGINT)
+"""
 
 
 def training(encoder):
@@ -106,13 +117,26 @@ open(os.path.expanduser("~/stray"), "w"), open("mine", "w")
 
 
 def test_every_command_is_watched():
-    assert {words[0] for words in (*CORE, *DEVICE, *training(""))} == set(main.commands)
+    assert {words[0] for words in (*CORE, *DEVICE, DEMO, *training(""))} == set(main.commands)
 
 
 def test_the_core_opens_no_connection_and_writes_only_where_it_was_told(watch, tmp_path, scale):
     assert watch("-c", SCRIPT, json.dumps(CORE), str(scale(0, 60))) == []
     for name in ("store.db", "copy.db", "saved.csv", "report.html"):
         assert stat.S_IMODE((tmp_path / "own" / name).stat().st_mode) == 0o600
+
+
+def test_the_demo_listens_on_loopback_and_leaves_nothing_behind(watch, tiny, tmp_path):
+    own = tmp_path / "own"
+    for name in RUNTIME_FILES:
+        (own / name).touch()
+    (own / "temporary").mkdir()
+    script = f"import os; os.environ['TMPDIR'] = 'temporary'{STOP_DEMO}{SCRIPT}"
+    lesson = ["learn", "--encoder", str(tiny), "--from", "rows.jsonl"]
+    opened, bound = watch("-c", script, json.dumps([lesson, DEMO]), "0")
+    assert "socket(AF_INET," in opened
+    assert re.search(r'bind\(.*inet_addr\("127.0.0.1"\)', bound)
+    assert list((own / "temporary").iterdir()) == []
 
 
 @NEEDS_TORCH

@@ -122,3 +122,11 @@ def test_a_released_profile_keeps_its_examples_settings_slots_and_history(store)
         assert anna.examples()[-1].shipped == ("topic1",)
         assert anna.undo() == "correcting 'tax tux'"
         assert anna.examples()[-1].intents == ("call",)
+
+
+def test_a_threshold_whose_intent_was_renamed_is_reported_and_can_be_reset(base, anna):
+    anna.configure(intent="topic2", threshold=1)
+    base.rename("topic2", "unlock")
+    with pytest.warns(EdgeCllWarning, match="threshold for 'topic2' has no effect"):
+        assert anna.predict(said(2)).intent == "unlock"
+    assert anna.configure(intent="topic2", reset=True).thresholds == {}

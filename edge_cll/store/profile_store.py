@@ -186,11 +186,18 @@ class ProfileStore(Store):
         return now
 
     def _tell(self, now: Fitted) -> Fitted:
-        """Warn of each missing intent and each unusable slot that has not been reported."""
+        """Warn once of each missing intent, each threshold without one, and each unusable slot."""
         if now is self._told_of:
             return now
         missing = now.profile.missing(now.base.knowledge.taught)
         problems = [own.problem for own in now.slots.values() if own.problem]
+        known = {*now.base.knowledge.taught, *now.profile.intents}
+        problems += [
+            f"the profile's threshold for {quoted(name)} has no effect, since that intent is gone; "
+            "if it was renamed, `configure` its new name; `--reset` removes the old threshold"
+            for name in now.profile.thresholds
+            if name not in known
+        ]
         with delaying_forks(), self._reader_lock:
             told, self._told, self._told_of = self._told, {*missing, *problems}, now
         if news := [name for name in missing if name not in told]:

@@ -77,7 +77,9 @@ def configure(
 
     def change(now: Fitted) -> ProfileChange:
         before = now.profile
-        check_known({*now.base.knowledge.taught, *before.intents}, intents)
+        # A threshold that has outlived its intent can still be reset.
+        known = {*now.base.knowledge.taught, *before.intents, *(before.thresholds if reset else ())}
+        check_known(known, intents)
         profile = replace(before, memory=memory or before.memory)
         if intents:
             own = {name: at for name, at in before.thresholds.items() if name not in intents}

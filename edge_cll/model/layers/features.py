@@ -13,7 +13,7 @@ from edge_cll.model.readout import order_mark
 from edge_cll.model.slots.words import find_words
 
 # The layer is held to the base's scores at so many of the base's anchors around each example.
-NEIGHBOURS = 10
+NEIGHBOURS = 16
 # An anchor with this cosine to an example is not held, so that the example outranks it.
 OUTRANKED = 0.9
 

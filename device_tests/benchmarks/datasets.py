@@ -3,9 +3,12 @@
 import csv
 import json
 import random
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
+
+from edge_cll.formats.reading import read_examples
 
 VALIDATION_ROWS = 20
 NO_HINT = "NO_NODES_DETECTED"
@@ -78,6 +81,18 @@ def hint3(bot, data, split):
         return [(row["sentence"], row["label"]) for row in rows if row["label"] != NO_HINT]
 
     return _without_validation_split(read("train"), read("test"), split)
+
+
+def carbon_bot(data, split):
+    """A random fifth of the distinct messages is for testing, and a fifth of the rest validates."""
+    examples = read_examples(data / "carbon-bot/nlu.yml")
+    # A row without one plain letter cannot be taught.
+    usable = (row for row in examples if len(row.intents) == 1 and re.search("[A-Za-z]", row.text))
+    rows = list({row.text.lower(): (row.text, row.intents[0]) for row in usable}.values())
+    random.Random(0).shuffle(rows)
+    for _ in range(1 if split == "test" else 2):
+        queries, rows = rows[: len(rows) // 5], rows[len(rows) // 5 :]
+    return Dataset(rows, queries)
 
 
 SINGLE_INTENT = {"CLINC150": clinc150, "Banking77": banking77, "HWU64": hwu64}

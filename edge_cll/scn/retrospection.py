@@ -12,16 +12,19 @@ _ITERATIONS = 10
 _CHUNK = 4096
 
 
-def fair_shares(needs: Mapping[Key, int], budget: int) -> dict[Key, int]:
-    """Split `budget` equally among the keys, and give what one does not need to the others.
+def fair_shares(
+    needs: Mapping[Key, int], budget: int, claims: Mapping[Key, int] | None = None
+) -> dict[Key, int]:
+    """Split `budget` among the keys, and give what one does not need to the others.
 
-    A remainder goes to the last keys among those that need as much.
+    The parts are equal or, after one for each key, in proportion to the `claims`. A remainder goes
+    to the last keys among those that need as much.
     """
-    shares = {}
-    smallest_first = sorted(needs, key=lambda key: needs[key])
-    for served, key in enumerate(smallest_first):
-        shares[key] = min(needs[key], budget // (len(needs) - served))
-        budget -= shares[key]
+    weights, least = claims or dict.fromkeys(needs, 1), int(claims is not None)
+    shares, total, spare = {}, sum(weights.values()), budget - least * len(needs)
+    for key in sorted(needs, key=lambda key: (needs[key] - least) / weights[key]):
+        shares[key] = min(needs[key], least + spare * weights[key] // total)
+        spare, total = spare - (shares[key] - least), total - weights[key]
     return shares
 
 

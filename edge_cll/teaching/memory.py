@@ -1,11 +1,13 @@
 """Add examples to what a learner remembers, within its fixed memory.
 
-The examples that do not fit are folded into centroids. Intents share both budgets fairly.
+The examples that do not fit are folded into centroids. Intents share the examples' places equally,
+and the centroids' by the square roots of their sizes.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isqrt
 from typing import TypeVar
 
 import numpy as np
@@ -293,7 +295,9 @@ def _condense(
     ]
     groups = by_intent(((row, row.counts) for row in [*centroids, *singles]), taught)
     needs = {name: len(group) for name, group in groups.items()}
-    shares = fair_shares(needs, max(budget, len(groups)))
+    # A large intent has more ways of being said, though not as many more as it has examples.
+    claims = {name: isqrt(100 * sum(row.weight for row in own)) for name, own in groups.items()}
+    shares = fair_shares(needs, max(budget, len(groups)), claims)
     return [row for name, group in groups.items() for row in _cluster(group, shares[name])]
 
 

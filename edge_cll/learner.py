@@ -38,6 +38,7 @@ from edge_cll.examples import (
     one_or_many,
 )
 from edge_cll.model.predict import nearest_examples, predict
+from edge_cll.model.settings import check_recipe
 from edge_cll.model.state import Setup
 from edge_cll.paths import PathLike, as_path
 from edge_cll.results import (
@@ -71,9 +72,10 @@ class Learner:
     """An intent classifier and its store. A call that returns has been saved.
 
     `path` is the store's file, which is created unless `create` is false; with no path the learner
-    lives in memory. `memory` (how many examples are kept as text) and `encoder` (a folder or a hub
-    name) apply when the store is created. `restore_from` is a backup to `restore` first, for a
-    store that is too damaged to open. Threads may share a learner, and processes a store.
+    lives in memory. `memory` (how many examples are kept as text), `encoder` (a folder or a hub
+    name) and `recipe` (`paper` for the papers' methods as published) apply when the store is
+    created. `restore_from` is a backup to `restore` first, for a store that is too damaged to open.
+    Threads may share a learner, and processes a store.
 
     With `profile`, the learner teaches and edits that person's layer, and leaves the rest of the
     store, its base, as it is. A new name starts empty, unless `create` is false.
@@ -91,8 +93,10 @@ class Learner:
         create: bool = True,
         restore_from: PathLike | None = None,
         profile: str | None = None,
+        recipe: str | None = None,
     ) -> None:
         memory, encoder = as_memory(memory), as_encoder(encoder)
+        check_recipe(recipe)
         store = None if path is None else as_path(path).absolute()
         self._profile = None if profile is None else _open_profile(store, as_profile(profile))
         self._store = self._profile or Store(store)
@@ -104,7 +108,7 @@ class Learner:
             if restore_from is not None:
                 self.restore(restore_from)
             if snapshot := self._store.open():
-                warn(*_ignored_settings(snapshot.setup, memory, encoder))
+                warn(*_ignored_settings(snapshot.setup, memory, encoder, recipe))
                 if self._profile and not (create or self._always_starts_profile):
                     self._profile.check_exists()
             elif store and not create:
@@ -114,7 +118,9 @@ class Learner:
             else:
                 from edge_cll.teaching.create import create_store
 
-                create_store(self._store, encoder, memory, not self._created_by_first_lesson)
+                create_store(
+                    self._store, encoder, memory, recipe, not self._created_by_first_lesson
+                )
         except BaseException:
             self.close()
             raise
@@ -559,13 +565,20 @@ def _warn_of(losses: list[str]) -> bool:
     return True
 
 
-def _ignored_settings(setup: Setup, memory: int | None, encoder: str | None) -> list[str]:
+def _ignored_settings(
+    setup: Setup, memory: int | None, encoder: str | None, recipe: str | None
+) -> list[str]:
     settings = (
         ("memory", memory, setup.memory, "configure"),
         ("encoder", encoder, setup.encoder, "upgrade"),
     )
-    return [
+    warnings = [
         f"the store keeps its {name} ({kept}); `edge-cll {verb} --{name} {asked}` changes it"
         for name, asked, kept, verb in settings
         if asked not in (None, kept)
     ]
+    if recipe not in (None, setup.recipe):
+        warnings.append(
+            f"the store keeps its recipe ({setup.recipe}); only a new one takes another"
+        )
+    return warnings

@@ -110,6 +110,8 @@ class Learned:
     condensed: int = field(default=0, compare=False)
     lists: tuple[str, ...] = field(default=(), compare=False)
     dropped: tuple[str, ...] = field(default=(), compare=False)
+    # What SCN added to the accuracy on examples kept aside, in points, if its update was kept
+    gain: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """SCN updates through `Learner`, at each depth."""
 
+import json
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +18,7 @@ from edge_cll import EdgeCllWarning, InputError, Learner
 from edge_cll.model.readout import Classifier
 from edge_cll.scn.adapter import Adapter
 from edge_cll.store.records import open_records
-from edge_cll.teaching import options, scn_update
+from edge_cll.teaching import options, scn_course, scn_trial, scn_update
 from edge_cll.teaching.create import prepare_encoder
 from edge_cll.teaching.options import LearnOptions, choose_route
 from edge_cll.training import device as devices
@@ -34,7 +37,7 @@ import sys
 sys.modules["torch"] = None
 from edge_cll import Learner
 from device_tests.tiny import rows
-learned = Learner(sys.argv[1]).learn_many(rows(range(8, 12), 80))
+learned = Learner(sys.argv[1]).learn_many(rows(range(8, 12), 80), method="scn")
 print(learned.method, learned.depth)
 """
 
@@ -127,11 +130,65 @@ def test_corrections_and_small_intents_outlast_updates(learner):
     assert accuracy(learner, [20]) > 0.9
 
 
-def test_auto_takes_scn_for_a_large_batch_only_and_says_so(cli, learner, tmp_path):
-    assert learner.learn_many(rows(range(4, 8), 70)).method == "dckpn"
-    assert learner.learn_many(rows(range(8, 38), 12)).method == "dckpn"
+def hard_rows(count, seed=0):
+    """The label goes by whether two words match, which no sum of single words' weights can tell."""
+    rng = random.Random(seed)
+    pairs = [(rng.randrange(4), rng.randrange(4)) for _ in range(count)]
+    return [
+        (" ".join([WORDS[a], WORDS[4 + b], *rng.sample(WORDS[90:], 6)]), f"topic{(a + b) % 2}")
+        for a, b in pairs
+    ]
+
+
+def test_auto_does_not_train_a_small_batch_or_one_that_is_answered_well(learner, monkeypatch):
+    monkeypatch.setattr(options, "has_torch", lambda: pytest.fail("It looked for torch."))
+    said = []
+    assert learner.learn_many(rows(range(8, 38), 12), report=said.append).method == "dckpn"
+    assert said == []
+    learned = learner.learn_many(rows(range(4, 8), 80), report=said.append)
+    assert (learned.method, learned.gain, learned.added) == ("dckpn", None, 320)
+    assert len(said) == 1
+    assert re.fullmatch(r"SCN is not used, as \d+ of \d+ examples kept aside are .*", said[0])
+
+
+def test_auto_trains_where_that_gains_and_says_how_much(cli, tiny, tmp_path, monkeypatch):
+    quicker = replace(scn_update.DEFAULT, top_rate=1e-2, similarity=0, epochs=8)
+    monkeypatch.setitem(scn_update.RECIPES, "default", quicker)
+    (path := tmp_path / "rows.json").write_text(json.dumps(hard_rows(1500)))
+    result = cli("learn", "--encoder", tiny, "--memory", 60, "--from", path, "--device", "cpu")
+    assert "Trying SCN on a sample first" in result.stderr
+    gain = re.search(r"by SCN\..*\nThe accuracy on .* changed by \+([\d.]+) points", result.stdout)
+    assert float(gain[1]) > 5
+    asked = hard_rows(100, seed=1)
+    answers = Learner(tmp_path / "store.db").predict_many(text for text, _ in asked)
+    assert np.mean([a.intent == name for a, (_, name) in zip(answers, asked, strict=True)]) > 0.9
+
+
+def test_auto_stops_after_a_sample_that_gains_nothing(tiny, monkeypatch):
+    monkeypatch.setattr(scn_course, "QUICK_BATCHES", 10)
+    monkeypatch.setattr(TorchNetwork, "backward", lambda *_: None)
+    monkeypatch.setattr(scn_trial, "_answered_right", lambda _, rows: np.zeros(len(rows), bool))
+    said = []
+    learned = Learner(encoder=tiny).learn_many(hard_rows(900), device="cpu", report=said.append)
+    assert (learned.method, learned.added) == ("dckpn", 900)
+    assert sum(line.startswith("SCN trains") for line in said) == 1
+    assert said[-1].startswith("SCN is not used, as it answered 0 of")
+
+
+@pytest.mark.parametrize(("won", "lost", "is_kept"), [(3, 1, False), (9, 0, True)])
+def test_beside_centroids_a_gain_must_be_more_than_chance(learner, monkeypatch, won, lost, is_kept):
+    monkeypatch.setattr(scn_trial, "RIGHT_ENOUGH", 1)
+    monkeypatch.setattr(options, "has_torch", lambda: False)
+    comparison = scn_trial.Comparison(50, 30, won, lost)
+    monkeypatch.setattr(scn_trial.Trial, "compare", lambda *_: comparison)
+    learned = learner.learn_many(rows(range(4, 8), 80))
+    assert (learned.method, learned.gain) == (("scn", 18) if is_kept else ("dckpn", None))
+
+
+def test_a_depth_that_is_asked_for_trains_a_large_batch_without_a_trial(cli, learner, tmp_path):
     (tmp_path / "many.txt").write_text("\n".join(sentences(40, 300)))
-    result = cli("learn", "--intent", "many", "--from", tmp_path / "many.txt", "--minutes", 0.5)
+    how = ["--depth", "adapter", "--minutes", 0.5]
+    result = cli("learn", "--intent", "many", "--from", tmp_path / "many.txt", *how)
     assert result.stdout.startswith("Learned 300 new examples by SCN.")
     assert "SCN trains" in result.stderr
     assert "for at most 30 s" in result.stderr

@@ -102,6 +102,7 @@ def _store_rows(store: "Contents") -> list[tuple[str, str]]:
         ("Store", f"{store.path} (format {store.format}, {store.size / 1e6:.1f} MB)"),
         *([("Profiles", profiles)] if store.profiles else []),
         ("Encoder", f"{store.encoder}; SCN updates: {store.updates}"),
+        ("Recipe", store.recipe),
         ("Stance", _stance(store)),
         ("Commands", _commands(store)),
         ("Intents", f"{store.intents:,}, at a threshold of {store.threshold:g}"),

@@ -18,6 +18,7 @@ from edge_cll.cli.options import (
 from edge_cll.cli.shell import input_lines, progress_bar, say, show, show_saved
 from edge_cll.examples import Example, Listing, Origin, intent_names, located, make_example
 from edge_cll.learner import Learner
+from edge_cll.model.settings import RECIPES
 from edge_cll.results import Learned
 from edge_cll.teaching.create import DEFAULT_MEMORY
 from edge_cll.teaching.options import DEFAULT_MINUTES, DEPTHS, METHODS
@@ -62,7 +63,8 @@ class _CorrectingLearner(Learner):
     type=click.Choice(METHODS),
     default="auto",
     show_default=True,
-    help="`dckpn` leaves the encoder alone, `scn` trains it, and `auto` does for a large batch.",
+    help="`dckpn` leaves the encoder alone, and `scn` trains it. `auto` trains where a trial "
+    "shows that a large batch gains by it.",
 )
 @device_option
 @click.option(
@@ -91,6 +93,11 @@ class _CorrectingLearner(Learner):
     metavar="NAME_OR_FOLDER",
     help="For a new store: another sentence encoder. A hub name is downloaded.",
 )
+@click.option(
+    "--recipe",
+    type=click.Choice(list(RECIPES)),
+    help="For a new store: `paper` runs DCKPN and SCN as published, and `default` is our best.",
+)
 @profile_option
 @store_option
 @json_option
@@ -113,6 +120,7 @@ def learn(
     minutes: float,
     memory: int | None,
     encoder: str | None,
+    recipe: str | None,
     profile: str | None,
     store: str,
     as_json: bool,
@@ -148,7 +156,9 @@ def learn(
         examples += read_rows(files, intents, options)
     examples = examples or [*_typed(intents or ())]
     with (
-        _UnsavedLearner(store, memory=memory, encoder=encoder, profile=profile) as learner,
+        _UnsavedLearner(
+            store, memory=memory, encoder=encoder, profile=profile, recipe=recipe
+        ) as learner,
         progress_bar("Reading") as bar,
     ):
         learned = learner.learn_many(
@@ -164,6 +174,8 @@ def learn(
         )
         known, places = len(learner.intents()), learner.configure().memory
     summary = _dry_run_summary(learned) if dry_run else _summary(learned, known, profile)
+    if learned.gain is not None:
+        summary += f"\nThe accuracy on examples kept aside changed by {learned.gain:+.1f} points."
     if learned.lists:
         summary += (
             f"\n{'Would add' if dry_run else 'Added'} to the list of {listed(learned.lists)}."

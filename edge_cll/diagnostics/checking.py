@@ -49,7 +49,7 @@ def run_checks(folder: Path) -> Iterator[Check]:
                 # Each step opens the store anew, so it also tries what the one before has saved.
                 with closing(Store(scratch.absolute() / "store.db")) as store:
                     if store.open() is None:
-                        create_store(store, encoder=None, memory=None, saved=True)
+                        create_store(store, encoder=None, memory=None, recipe=None, saved=True)
                     step(store)
             except Exception as error:  # Whatever a device's libraries raise belongs in the report.
                 problem = " ".join(str(error).split()) or type(error).__name__

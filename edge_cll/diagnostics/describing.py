@@ -34,6 +34,7 @@ class Contents:
     slots: int  # How many are marked or defined
     listed_values: int  # In all the slots' lists, without synonyms
     profiles: int  # How many the store has
+    recipe: str
     profile: str | None = None
 
 
@@ -81,6 +82,7 @@ def _contents(
         slots=len({*now.slots, *setup.slots}),
         listed_values=sum(definition.size for definition in setup.slots.values()),
         profiles=profiles,
+        recipe=setup.recipe,
     )
 
 

@@ -115,7 +115,11 @@ def _taught_anchors(
     if settings.plain_anchors:
         sentences = (*knowledge.stored, *knowledge.names)
     else:
-        sentences = () if pairs else knowledge.stored
+        copies = Counter(row for row, _ in pairs)
+        # An example of no intent, or of one whose name cannot be read, has no other anchor.
+        sentences = tuple(
+            row for row in knowledge.stored if copies[row] < max(1, len(row.example.intents))
+        )
     plain = [
         _sentence_anchor(row, settings.correction_weight if row.example.correction else 1.0)
         for row in sentences

@@ -27,7 +27,6 @@ class Scorer(ABC):
     """What scores C intents: a `Classifier`, or a personal layer on top of one."""
 
     points: Array  # [A, d]
-    sharpness: Array  # []
     lifts: Array | None  # [C]: what makes up for each intent's handicap, if any has one
 
     def scores(self, features: Array, ids: Array, spans: Array) -> Array:
@@ -70,13 +69,17 @@ class Classifier(Scorer):
     tokens: Array  # [V], ascending
     token_weights: Array  # [V, C]
     lifts: Array | None = None
+    # []: with it the kernels are scaled to sum to 1, together with this much for no intent
+    outside: Array | None = None
 
     def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
         # Row by row, since BLAS would copy the whole matrix for a product with several rows.
         rows = features[:, None]
         exponents = rows @ self.points.T - self.offsets - half_lengths(rows)[:, None]
-        by_vector = (np.exp(exponents * self.sharpness) @ self.coefficients)[:, 0]
-        scores: Array = by_vector + self.token_scores(ids, spans)
+        kernels = np.exp(exponents * self.sharpness)
+        if self.outside is not None:
+            kernels = kernels / (kernels.sum(axis=2, keepdims=True) + self.outside)
+        scores: Array = (kernels @ self.coefficients)[:, 0] + self.token_scores(ids, spans)
         return scores
 
     def weights_of(self, ids: Array) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.dckpn.propagation import PropagationSettings
+from edge_cll.errors import InputError
 
-_USUAL_EXAMPLES = 5
+USUAL_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class ReadoutSettings(PropagationSettings):
     give_way: float = 0.5
 
     classifier: Literal["ridge", "prototypes"] = "ridge"
+    # Prototypes alone would give any sentence an intent. This share of the background gets none.
+    background_rejected: float = 0.95
     # The ridge kernel is exp(sharpness * (cosine - 1)) + token_weight * (overlap of token bags).
     sharpness: float = 2.0
     token_weight: float = 0.2
@@ -63,7 +66,7 @@ class ReadoutSettings(PropagationSettings):
 
     def handicaps(self, taught: Array) -> tuple[Array, Array]:
         """Return the target scores [C] of intents with so many examples [C], and their lifts."""
-        gains = (_USUAL_EXAMPLES / np.minimum(taught, self.plenty)) ** self.scarcity
+        gains = (USUAL_EXAMPLES / np.minimum(taught, self.plenty)) ** self.scarcity
         return gains, np.maximum(gains**-self.lift, 1)
 
 
@@ -75,5 +78,12 @@ PAPER = ReadoutSettings(
     propagation="dual",
     classifier="prototypes",
     clause_weight=0.0,
-    threshold=0.0,
 )
+# What a store can be created with
+RECIPES = {"default": DEFAULT, "paper": PAPER}
+
+
+def check_recipe(name: str | None) -> None:
+    """Refuse a name that is not among the `RECIPES`."""
+    if name not in (None, *RECIPES):
+        raise InputError(f"the recipe must be one of {', '.join(RECIPES)}, not {name!r}")

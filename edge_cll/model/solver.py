@@ -5,14 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths, solve_in_place, target_matrix, unit
+from edge_cll.arrays import (
+    Array,
+    half_lengths,
+    solve_in_place,
+    squared_distances,
+    target_matrix,
+    unit,
+)
 from edge_cll.dckpn.propagation import propagate
 from edge_cll.dckpn.prototypes import prototypes
 from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.model.anchors import Anchors, gather_anchors
 from edge_cll.model.calibration import LOWEST_MIDDLE, held_out_score, store_curve
 from edge_cll.model.readout import Classifier, Readout, order_marks
-from edge_cll.model.settings import DEFAULT, ReadoutSettings
+from edge_cll.model.settings import RECIPES, ReadoutSettings
 from edge_cll.model.slots.fitting import fit_columns
 from edge_cll.model.slots.marks import mark_words, marked_slots
 from edge_cll.model.slots.words import WordReader
@@ -20,26 +27,34 @@ from edge_cll.model.stance import StanceReader
 from edge_cll.model.state import Knowledge, Setup, Snapshot
 
 _OUTNUMBERED = 4
+_FAINTEST = 1e-30
 
 
 def solved(
     encoder: Encoder,
     setup: Setup,
     knowledge: Knowledge,
-    settings: ReadoutSettings = DEFAULT,
+    settings: ReadoutSettings | None = None,
     earlier: Snapshot | None = None,
 ) -> Knowledge:
     """Return `knowledge` with the read-out that its examples, names and centroids call for.
 
-    What still holds of an `earlier` state with the same encoder is not solved again.
+    What still holds of an `earlier` state with the same encoder is not solved again. The
+    `settings` are those of the store's recipe, unless others are given.
     """
     if not knowledge.stored:
         return Knowledge()
+    settings = settings or RECIPES[setup.recipe]
     if setup.fixed_scale:
         settings = replace(settings, highest_middle=LOWEST_MIDDLE)
-    anchors = gather_anchors(knowledge, setup.background, settings, encoder.encode)
+    is_ridge = settings.classifier == "ridge"
+    # The paper's graph has only the examples as nodes.
+    background = setup.background if is_ridge else ()
+    anchors = gather_anchors(knowledge, background, settings, encoder.encode)
     spared = encoder.word_marks(row.ids for row in (*knowledge.stored, *knowledge.names))
     readout = replace(solve_readout(knowledge, anchors, settings), spared=spared)
+    if not is_ridge:
+        readout = _rejecting(readout, np.array([row.vector for row in setup.background]), settings)
     stored = _read_by_heads(encoder, setup, knowledge.stored)
     if setup.stance:
         readout = replace(readout, example_stances=np.array([row.stances for row in stored]))
@@ -156,16 +171,32 @@ def _class_means(anchors: Anchors, features: Array) -> Array:
 def _prototype_classifier(
     anchors: Anchors, features: Array, settings: ReadoutSettings
 ) -> Classifier:
-    """Score by the numerator of DCKPN's equation 8: exp(-scale * squared distance)."""
-    means = _class_means(anchors, features)
+    """Score by DCKPN's equation 8, a softmax of -scale * squared distance.
+
+    Each example of no intent is a prototype of its own, which takes from the others' scores.
+    """
+    points = np.concatenate([_class_means(anchors, features), features[~anchors.targets.any(1)]])
+    intents = len(anchors.taught)
     return Classifier(
-        points=means,
-        offsets=half_lengths(means),
+        points=points,
+        offsets=half_lengths(points),
         sharpness=np.array(2 * settings.scale, np.float32),
-        coefficients=np.eye(len(means), dtype=np.float32),
+        coefficients=np.eye(len(points), intents, dtype=np.float32),
         tokens=np.zeros(0, np.int64),
-        token_weights=np.zeros((0, len(means)), np.float32),
+        token_weights=np.zeros((0, intents), np.float32),
+        outside=np.array(_FAINTEST, np.float32),
     )
+
+
+def _rejecting(readout: Readout, background: Array, settings: ReadoutSettings) -> Readout:
+    """Give prototypes a weight for no intent that turns most of the `background` [n, d] away."""
+    classifier = readout.classifier
+    assert isinstance(classifier, Classifier)
+    points = classifier.points[: len(readout.means)]
+    distances = squared_distances(readout.features(background), points)
+    best = np.exp(-settings.scale * distances).max(axis=1, initial=_FAINTEST)
+    outside = np.quantile(best, settings.background_rejected) * (1 / LOWEST_MIDDLE - 1)
+    return replace(readout, classifier=replace(classifier, outside=np.array(outside, np.float32)))
 
 
 def _gaussian_kernel(points: Array, offsets: Array, sharpness: float) -> Array:

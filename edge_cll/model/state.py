@@ -54,6 +54,7 @@ class Setup:
     updates: int = 0  # How many SCN updates the encoder has had
     erasure: str = ""  # A random mark that each `forget` changes
     threshold: float | None = None  # The user's, if they have set one
+    recipe: str = "default"  # A key of `settings.RECIPES`
     # Those of single intents. One that has been removed keeps its own, for `undo` to find.
     thresholds: Mapping[str, float] = field(default_factory=dict)
     # A threshold was set before the store calibrated itself, so its scores keep their old scale.

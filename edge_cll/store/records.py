@@ -18,6 +18,7 @@ from edge_cll.errors import EdgeCllError, EncoderError, InputError
 from edge_cll.examples import Example, intent_names
 from edge_cll.forks import delaying_forks
 from edge_cll.model import traces
+from edge_cll.model.settings import RECIPES
 from edge_cll.model.state import Centroid, Knowledge, Setup, Snapshot
 from edge_cll.store.database import Database
 from edge_cll.store.failures import decoding, explaining_sqlite, short_cause
@@ -28,7 +29,7 @@ from edge_cll.store.tables import Tables
 # The fields of `Setup` that are stored under their own names. To store another, list it here.
 # Where an older store lacks it, a JSON value takes the field's default, and arrays are {}.
 # JSON values that any change may set
-_SETTINGS = ("memory", "threshold", "thresholds", "fixed_scale", "erasure")
+_SETTINGS = ("memory", "threshold", "thresholds", "fixed_scale", "erasure", "recipe")
 _ENCODER_SETTINGS = ("identity", "tuning", "updates")  # JSON values that go with the encoder
 # Arrays by name that go with the encoder
 _HEADS = ("counter", "stance", "command_head", "slot_head")
@@ -242,7 +243,8 @@ def _check_consistent(snapshot: Snapshot) -> None:
     except InputError as error:
         raise ValueError("an intent's name is not valid") from error
     thresholds = [setup.threshold or 0, *dict(setup.thresholds).values()]
-    if not (setup.memory >= 1 and all(0 <= threshold <= 1 for threshold in thresholds)):
+    in_range = setup.memory >= 1 and all(0 <= threshold <= 1 for threshold in thresholds)
+    if not (in_range and setup.recipe in RECIPES):
         raise ValueError("a setting is out of range")
     if knowledge.stored:
         shape = snapshot.readout.example_intents.shape

@@ -29,10 +29,12 @@ class PreparedEncoder:
     setup: Setup
 
 
-def create_store(store: Store, encoder: str | None, memory: int | None, saved: bool) -> None:
+def create_store(
+    store: Store, encoder: str | None, memory: int | None, recipe: str | None, saved: bool
+) -> None:
     """Make `store` an empty learner. Unless it is `saved` now, its first change writes it."""
     prepared = prepare_encoder(encoder or DEFAULT)
-    setup = replace(prepared.setup, memory=memory or DEFAULT_MEMORY)
+    setup = replace(prepared.setup, memory=memory or DEFAULT_MEMORY, recipe=recipe or "default")
     start = store.found(setup, prepared.encoder, prepared.weights)
     if saved:
         store.change(start, lambda now: Change(knowledge=now.knowledge))

@@ -35,8 +35,8 @@ def learn(
 ) -> Lesson:
     """Teach the examples and lists to the store, in closed form or, for a large batch, by SCN.
 
-    A dry run returns the lesson without saving it. It names SCN where that would run, but does
-    not train.
+    A dry run returns the lesson without saving it. It names SCN where that was asked for, but
+    neither trains nor tries it.
     """
     # A GPU or a depth that cannot be had is refused before the work.
     insists = options.device == "cuda" or options.depth != "auto"
@@ -51,13 +51,14 @@ def learn(
     new = merge(plan.knowledge, rows).new
     if dry_run:
         lesson = _closed_form(start, batch)
-        method = "scn" if new and takes_scn(options.method, new) else "dckpn"
+        is_asked = bool(new) and (options.method == "scn" or insists)
+        method = "scn" if is_asked and takes_scn(options.method, new) else "dckpn"
         return replace(lesson, learned=replace(lesson.learned, method=method))
     if not takes_scn(options.method, new):
         return store.change(start, lambda now: _closed_form(now, batch))
     if not new:
         return store.change(start, lambda now: _without_scn(now, batch, "it needs new examples"))
-    return _learn_by_scn(store, batch, route or choose_route(options), options.minutes, report)
+    return _learn_by_scn(store, batch, options, route, report or (lambda message: None))
 
 
 def _closed_form(now: Snapshot, batch: "_Batch") -> Lesson:
@@ -78,25 +79,30 @@ def _without_scn(now: Snapshot, batch: "_Batch", reason: str) -> Lesson:
 
 
 def _learn_by_scn(
-    store: Store, batch: "_Batch", route: Route, minutes: float, report: Report | None
+    store: Store, batch: "_Batch", options: LearnOptions, route: Route | None, report: Report
 ) -> Lesson:
-    """Train without a lock, and then apply the update to the store as it stands by then."""
+    """Train without a lock, and then apply the update to the store as it stands by then.
+
+    Unless the user has asked for SCN or for a `route`, it trains only where that gains.
+    """
     from edge_cll.teaching.scn_course import Dropped
+    from edge_cll.teaching.scn_trial import Trial
     from edge_cll.teaching.scn_update import prepare_update
 
     start, weights = store.trainable()
     plan, rows = batch.prepare(start)
+    must_gain = options.method == "auto" and route is None
     try:
-        update = prepare_update(
-            replace(start, knowledge=plan.knowledge),
-            rows,
-            weights,
-            route,
-            minutes,
-            report or (lambda message: None),
-        )
+        trial = Trial(replace(start, knowledge=plan.knowledge), rows)
+        if must_gain:
+            trial.check_room()  # Before the choice of a route, which may have to load torch
+        route = route or choose_route(options)
+        update = prepare_update(trial, weights, route, options.minutes, report, must_gain)
     except Dropped as error:
         reason = str(error)
+        if must_gain:
+            report(f"SCN is not used, as {reason}")
+            return store.change(store.current(), lambda now: _closed_form(now, batch))
         return store.change(store.current(), lambda now: _without_scn(now, batch, reason))
 
     def apply(now: Snapshot) -> Lesson:

@@ -1,9 +1,8 @@
-"""An SCN update's training: which rows it sees, and which it sets aside."""
+"""An SCN update's training: which rows it sees, and in what order."""
 
 import random
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,8 +18,8 @@ from edge_cll.teaching.memory import by_intent
 
 # These bound an update's memory: the top layers keep an activation for every token.
 MOST_ROWS, MOST_TOKENS = 6000, 120_000
-# One row in so many is kept aside, from intents that have this many.
-ASIDE_NEW, ASIDE_OLD, MOST_ASIDE = 10, 3, 500
+# A quick course learns from about so many batches of a large one, and from the memory.
+QUICK_BATCHES = 50
 
 
 class Dropped(Exception):
@@ -39,20 +38,13 @@ class Course:
     centroids: Sequence[EncodedExample]
     objective: Callable[[Settings], Objective]
 
-
-def set_aside(
-    old: Sequence[EncodedExample], new: Sequence[EncodedExample], taught: Counter[str]
-) -> set[EncodedExample]:
-    """Choose rows to judge the update on: some of the batch, and one each of old intents."""
-    rng = random.Random(0)
-
-    def groups(rows: Sequence[EncodedExample]) -> list[list[EncodedExample]]:
-        plain = (row for row in rows if row.example.intents and not row.example.correction)
-        return list(by_intent(((row, row.example.intents) for row in plain), taught).values())
-
-    fresh = [row for group in groups(new) for row in rng.sample(group, len(group) // ASIDE_NEW)]
-    stored = [rng.choice(group) for group in groups(old) if len(group) >= ASIDE_OLD]
-    return {row for rows in (fresh, stored) for row in rng.sample(rows, min(MOST_ASIDE, len(rows)))}
+    def quick(self, settings: Settings) -> "Course | None":
+        """Return a sample of the course, or None if the whole takes hardly longer."""
+        most = QUICK_BATCHES * settings.batch // settings.epochs
+        if len(self.rows) <= 2 * most:
+            return None
+        rows = [*random.Random(0).sample(self.rows, most), *self.replay]
+        return replace(self, rows=list(dict.fromkeys(rows)))
 
 
 def plan_course(

@@ -1,7 +1,6 @@
 """A lesson by SCN: train, check the result, and move all anchors to the new features."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -13,19 +12,22 @@ from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.encoder.tokens import TokenIds
 from edge_cll.encoder.tuning import Trainable, Tuning
 from edge_cll.errors import EdgeCllError
-from edge_cll.model.readout import Readout
 from edge_cll.model.solver import solved
-from edge_cll.model.state import Knowledge, NewEncoder, Setup, Snapshot
+from edge_cll.model.state import Knowledge, NewEncoder, Setup
 from edge_cll.results import Report
 from edge_cll.scn.adapter import Adapter
 from edge_cll.scn.drift import Drift, fit_drift
-from edge_cll.scn.settings import DEFAULT, Settings
+from edge_cll.scn.settings import DEFAULT, PAPER, Settings
 from edge_cll.teaching import scn_course
-from edge_cll.teaching.memory import Lesson, merge, remember
+from edge_cll.teaching.memory import Lesson, remember
 from edge_cll.teaching.options import Route, fall_back
 from edge_cll.teaching.scn_course import Dropped
+from edge_cll.teaching.scn_trial import Trial
 
+RECIPES = {"default": DEFAULT, "paper": PAPER}
 REPORT_SECONDS = 5
+# The most of the time that a quick course takes
+QUICK_SHARE = 0.2
 # A GPU that runs out of memory is tried with this part of the batch, in turn.
 SMALLER_BATCHES = (1, 2, 4)
 
@@ -39,6 +41,7 @@ class Update:
     tuning: Tuning
     drift: Drift
     seen: dict[TokenIds, Array]  # The vectors that training left for its rows
+    gain: float = 0.0  # On the rows set aside, in points
 
     def teach(self, setup: Setup, knowledge: Knowledge, batch: Sequence[EncodedExample]) -> Lesson:
         """Teach `batch` under the new encoder. All three arguments are in the old features."""
@@ -63,7 +66,7 @@ class Update:
         return replace(
             lesson,
             knowledge=solved(self.encoder, setup, replace(lesson.knowledge, stored=stored)),
-            learned=replace(lesson.learned, method="scn", depth=self.route.depth),
+            learned=replace(lesson.learned, method="scn", depth=self.route.depth, gain=self.gain),
             setup=setup,
             new_encoder=NewEncoder(self.encoder, self.tuning),
         )
@@ -75,64 +78,40 @@ class Update:
 
 
 def prepare_update(
-    start: Snapshot,
-    batch: Sequence[EncodedExample],
-    weights: Trainable,
-    route: Route,
-    minutes: float,
-    report: Report,
-    settings: Settings = DEFAULT,
+    trial: Trial, weights: Trainable, route: Route, minutes: float, report: Report, must_gain: bool
 ) -> Update:
-    """Train on `batch` and the memory, less some rows that then judge the result.
+    """Train on the trial's rows, and judge the result by those that it has set aside.
 
-    It raises `Dropped` where the closed-form result is to stand.
+    It raises `Dropped` where the closed-form result is to stand. If the update `must_gain`, a
+    quick course has to gain before a long one starts.
     """
-    encoder, setup, knowledge = start.encoder, start.setup, start.knowledge
-    merged = merge(knowledge, batch)
-    if len(merged.taught) < 2:
-        raise Dropped("it needs two intents to tell apart")
-    aside = list(scn_course.set_aside(merged.old, merged.new, Counter(merged.taught)))
-    if not aside:
-        raise Dropped("there are too few examples to keep some aside and check it")
-    held = {row.ids for row in aside}
-    new = [row for row in merged.new if row.ids not in held]
-    stored = tuple(row for row in knowledge.stored if row.ids not in held)
-    before = replace(knowledge, stored=stored)
-    untrained = solved(encoder, setup, remember(encoder, setup, before, new).knowledge)
-    course = scn_course.plan_course(setup, before, untrained, new)
+    settings = RECIPES[trial.setup.recipe]
+    whole = scn_course.plan_course(trial.setup, trial.before, trial.untrained, trial.new)
 
-    route, trained, vectors = _train(course, weights, route, settings, minutes * 60, report)
-    if not all(np.isfinite(array).all() for array in (vectors, *trained.values())):
-        raise Dropped("its training diverged")
-    report("Checking the update, and moving the anchors to its features")
-    tuning = weights.tuned(trained)
-    seen = {row.ids: vector for row, vector in zip(course.rows, vectors, strict=True)}
-    drift = fit_drift(course.rows, vectors, related=True)
-    update = Update(route, Encoder(lambda: weights.running(tuning)), tuning, drift, seen)
+    def trained_on(course: scn_course.Course, route: Route, seconds: float) -> Update:
+        route, trained, vectors = _train(course, weights, route, settings, seconds, report)
+        if not all(np.isfinite(array).all() for array in (vectors, *trained.values())):
+            raise Dropped("its training diverged")
+        report("Checking the update, and moving the anchors to its features")
+        tuning = weights.tuned(trained)
+        seen = {row.ids: vector for row, vector in zip(course.rows, vectors, strict=True)}
+        drift = fit_drift(course.rows, vectors, related=True)
+        update = Update(route, Encoder(lambda: weights.running(tuning)), tuning, drift, seen)
 
-    aside_now = update.encoder.encode_again(aside)
-    was = _answered_right(untrained, aside)
-    now = _answered_right(update.teach(setup, before, new).knowledge, aside_now)
-    if is_worse(was, now):
-        raise Dropped(
-            f"it answered {now.sum()} of {len(aside)} examples kept aside, against {was.sum()} "
-            "without it"
-        )
-    update.seen.update((row.ids, row.vector) for row in aside_now)
-    return update
+        aside = update.encoder.encode_again(trial.aside)
+        taught = update.teach(trial.setup, trial.before, trial.new).knowledge
+        comparison = trial.compare(taught, aside)
+        trial.check(comparison, must_gain)
+        seen.update((row.ids, row.vector) for row in aside)
+        return replace(update, gain=comparison.gain)
 
-
-def is_worse(was: Array, now: Array) -> bool:
-    """Tell whether more rows went wrong than came right, by over a standard error of chance."""
-    lost, won = int((was & ~now).sum()), int((now & ~was).sum())
-    return bool(lost - won > (lost + won) ** 0.5)
-
-
-def _answered_right(knowledge: Knowledge, rows: Sequence[EncodedExample]) -> Array:
-    best = Readout.from_arrays(knowledge.readout).sentence_scores(rows).argmax(axis=1)
-    names = list(knowledge.taught)
-    pairs = zip(best, rows, strict=True)
-    return np.array([names[column] in row.example.intents for column, row in pairs])
+    quick = whole.quick(settings) if must_gain and route.depth != "adapter" else None
+    if not quick:
+        return trained_on(whole, route, minutes * 60)
+    report("Trying SCN on a sample first")
+    promise = trained_on(quick, route, minutes * 60 * QUICK_SHARE)
+    report(f"The sample gained {promise.gain:.1f} points on examples kept aside")
+    return trained_on(whole, promise.route, minutes * 60 * (1 - QUICK_SHARE))
 
 
 def _train(

@@ -132,6 +132,7 @@ def _upgraded(now: Snapshot, prepared: PreparedEncoder) -> Change:
     setup = replace(
         prepared.setup,
         memory=now.setup.memory,
+        recipe=now.setup.recipe,
         threshold=now.setup.threshold,
         thresholds=now.thresholds,
         fixed_scale=now.setup.fixed_scale,

@@ -10,7 +10,7 @@ from edge_cll.arrays import Array, half_lengths, unit
 from edge_cll.dckpn.propagation import Inductive
 from edge_cll.model.evidence import Model
 from edge_cll.model.readout import Classifier, Readout
-from edge_cll.model.settings import DEFAULT
+from edge_cll.model.settings import DEFAULT, USUAL_EXAMPLES
 from edge_cll.model.slots.definition import Definition
 from edge_cll.model.slots.fitting import shown_weights, window_gains
 from edge_cll.model.slots.head import find_slot_head
@@ -37,7 +37,7 @@ class LayerBase(NamedTuple):
     """A base of C intents."""
 
     model: Model
-    taught: Array  # [C]: how many examples each has had
+    taught: Array  # [C]: how many examples each has had, as far as its handicap goes
     slots: KnownSlots | None  # None only if neither the base nor the layer marks a slot
 
 
@@ -45,7 +45,10 @@ def layer_base(base: Snapshot, slots: KnownSlots | None) -> LayerBase:
     """Return the base for a layer. It may have no intent."""
     if not base.knowledge.taught:
         base = replace(base, knowledge=Knowledge(readout=_empty_readout(base.setup).to_arrays()))
-    return LayerBase(base.model, np.array(list(base.knowledge.taught.values()), np.float32), slots)
+    taught = np.array(list(base.knowledge.taught.values()), np.float32)
+    if base.readout.classifier.lifts is None:  # It handicaps no intent, and nor must its layer.
+        taught = np.minimum(taught, USUAL_EXAMPLES)
+    return LayerBase(base.model, taught, slots)
 
 
 def known_slots(base: Snapshot, setup: Setup, more: Iterable[str]) -> KnownSlots:

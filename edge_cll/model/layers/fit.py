@@ -11,6 +11,7 @@ from edge_cll.model.evidence import Model
 from edge_cll.model.intent_stances import IntentStances
 from edge_cll.model.layers.base import LayerBase
 from edge_cll.model.readout import Readout, Scorer, token_bags
+from edge_cll.model.settings import DEFAULT
 from edge_cll.model.slots.tagger import Columns, Tagger
 
 
@@ -58,7 +59,6 @@ class LayeredClassifier(Scorer):
 
     base: Scorer
     own: Residual
-    sharpness: Array
     lifts: Array
 
     @cached_property
@@ -69,7 +69,7 @@ class LayeredClassifier(Scorer):
     def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
         own = self.own
         exponents = features @ own.points.T - own.offsets - half_lengths(features)[:, None]
-        groups = np.exp(exponents * self.sharpness) @ own.coefficients
+        groups = np.exp(exponents * DEFAULT.sharpness) @ own.coefficients
         groups = groups + token_bags(ids, spans) @ self._own_weights(ids)
         return self._added(self.base.handicapped_scores(features, ids, spans), groups)
 
@@ -99,7 +99,7 @@ def layered_model(base: LayerBase, fit: Fit) -> Model:
     """Return the model that the decision takes."""
     model, tables = base.model, fit.tables._asdict()
     below = model.readout.classifier
-    classifier = LayeredClassifier(below, fit.residual, below.sharpness, tables.pop("lifts"))
+    classifier = LayeredClassifier(below, fit.residual, tables.pop("lifts"))
     thresholds = tables.pop("thresholds")
     kept = {each.name: getattr(model.readout, each.name) for each in fields(Readout)}
     kept.update(tables, classifier=classifier, columns=fit.columns)

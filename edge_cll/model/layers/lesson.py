@@ -98,7 +98,7 @@ def _residual(base: LayerBase, rows: Rows, new: Array, gains: Array) -> Residual
     others = take(classifier.points.T, held, axis=1).T
     points = np.concatenate([readout.features(own.vectors), others])
     nowhere = 0 * others[:, :1]
-    gram = _kernel(points, classifier.sharpness, TOKEN_WEIGHT * bags @ bags.T)
+    gram = _kernel(points, TOKEN_WEIGHT * bags @ bags.T)
     weights = np.where(rows.kinds[own.rows] == CORRECTION, DEFAULT.correction_weight, 1)
     ridges = DEFAULT.ridge / np.concatenate([weights.astype(np.float32)[:, None], nowhere + 1])
     targets = np.concatenate([groups[own.rows], nowhere * groups[0]])
@@ -132,11 +132,11 @@ def _anchors(rows: Rows, overlaps: Array, bags: Array) -> _Anchors:
     )
 
 
-def _kernel(points: Array, sharpness: Array, by_tokens: Array) -> Array:
+def _kernel(points: Array, by_tokens: Array) -> Array:
     """Return the Gaussian kernel of `points` [A, d], with `by_tokens` [n, n] added to the first."""
     offsets, ones = half_lengths(points)[:, None], np.ones_like(points[:, :1])
     # The offsets ride along in the product, which spares three passes over the large matrix.
-    left = sharpness * np.concatenate([points, -offsets, ones], axis=1)
+    left = DEFAULT.sharpness * np.concatenate([points, -offsets, ones], axis=1)
     gram = np.exp(left @ np.concatenate([points, ones, -offsets], axis=1).T)
     size = np.ones_like(by_tokens[0], np.int64).sum()
     top = np.concatenate([gram[:size, :size] + by_tokens, gram[:size, size:]], axis=1)

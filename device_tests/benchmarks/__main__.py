@@ -18,6 +18,7 @@ from device_tests.benchmarks.layer_clients import layer_agreement, layer_speed
 from device_tests.benchmarks.layers import layer_corrections, layer_slots, layer_stance, layers
 from device_tests.benchmarks.multi_intent import multi_intent
 from device_tests.benchmarks.personal import personal
+from device_tests.benchmarks.propagation import propagation
 from device_tests.benchmarks.single_intent import rejection
 from device_tests.benchmarks.slot_values import slot_values
 from device_tests.benchmarks.slots import slot_speed, slots, slots_and_intents
@@ -92,6 +93,7 @@ add_command(layer_slots, "The slots of personal intents, against such a store.")
 add_command(layer_stance, "Negated queries of personal intents, against such a store.")
 add_command(layer_agreement, "A layer's answers in Node, Chromium and Java, against Python's.")
 add_command(layer_speed, "A layer's lesson and query in each client, and the bundle's size.")
+add_command(propagation, "What DCKPN's propagation changes and gains, by how far it spreads.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
 add_command(scale, "Time and memory at ten times the usual intents and rows (Linux).")
 add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
@@ -136,11 +138,11 @@ def languages_command(encoder):
 @encoder_option
 def dckpn(data, results, rotations, shots, methods, episodes, device, encoder):
     """The DCKPN paper's table: top two layers on a CPU, the whole encoder on a GPU."""
-    from device_tests.benchmarks.paper_table import DEFAULT_ROW, METHODS, Table, paper_table
+    from device_tests.benchmarks.paper_table import METHODS, STORES, Table, paper_table
     from edge_cll.training.device import choose_device
 
-    if unknown := set(methods) - {DEFAULT_ROW, *METHODS}:
-        raise click.UsageError(f"{unknown} is not among {[DEFAULT_ROW, *METHODS]}")
+    if unknown := set(methods) - {*STORES, *METHODS}:
+        raise click.UsageError(f"{unknown} is not among {[*STORES, *METHODS]}")
     results.mkdir(parents=True, exist_ok=True)
     where = choose_device(device)
     layers, cap = (2, 80) if where.type == "cpu" else (None, 1000)
@@ -155,14 +157,15 @@ def dckpn(data, results, rotations, shots, methods, episodes, device, encoder):
 @click.option("--results", required=True, type=Path, help="JSON lines of runs, to resume from.")
 @click.option("--stream", "streams", multiple=True, help="Only this benchmark. Repeats.")
 @click.option("--method", "methods", multiple=True, help="Only this row of the tables. Repeats.")
+@click.option("--batches", "sizes", type=int, multiple=True, help="Only runs in 10 batches, or 1.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 @click.option("--plot", type=Path, help="Draw the accuracy curves in this image file.")
-def scn(data, split, encoder, results, streams, methods, device, plot):
-    """The SCN paper's tables and curves, with the product's default beside them."""
+def scn(data, split, encoder, results, streams, methods, sizes, device, plot):
+    """Each depth of training against none, in ten batches and on all rows at once."""
     from device_tests.benchmarks import lifelong
 
     runs = lifelong.planned_runs()
-    for field, wanted in (("stream", streams), ("method", methods)):
+    for field, wanted in (("stream", streams), ("method", methods), ("batches", sizes)):
         known = list(dict.fromkeys(getattr(run, field) for run in runs))
         if unknown := set(wanted) - set(known):
             raise click.UsageError(f"{unknown} is not among {known}")

@@ -69,8 +69,8 @@ def best(scores, counts):
 class PaperDckpn(Dckpn):
     thresholds = (None,)
 
-    def answers(self, frozen, episode, form="transductive"):
-        scores, features = adapt(frozen, episode, self.settings, form)
+    def answers(self, frozen, episode):
+        scores, features = adapt(frozen, episode, self.settings, "transductive")
         network = {name: value.cpu().numpy() for name, value in self.count.state_dict().items()}
         counts = 1 + perceptron(network, features * self.settings.scale**0.5).argmax(axis=1)
         return [best(scores, counts)]

@@ -23,14 +23,16 @@ from edge_cll import Learner
 from edge_cll.encoder.sources import background_sentences
 from edge_cll.examples import Example
 from edge_cll.model.settings import DEFAULT, PAPER
-from edge_cll.training.checkpoints import load_model
+from edge_cll.training.checkpoints import copy_companions, load_model, save_model
 from edge_cll.training.layers import TopLayers
 from edge_cll.training.meta.episodic import train_episodes
 
 LEARNING_RATE = 2e-4
 CHECKS = 4
 CHECK_EPISODES = 12
-DEFAULT_ROW = "edge-cll's default"
+DEFAULT_ROW, RECIPE_ROW = "edge-cll's default", "--recipe paper"
+# These rows are stores, as a user makes them.
+STORES = {DEFAULT_ROW: "default", RECIPE_ROW: "paper"}
 TRIALS = {
     "prototypes, no propagation": (replace(PAPER, propagation="none"), "inductive"),
     "prototypes, dual, queries in the graph": (PAPER, "transductive"),
@@ -69,41 +71,27 @@ class Table:
         """`start` names an encoder in place of the shipped one."""
         self.start = start
         self.results, self.layers, self.episodes = results, layers, episodes
-        self.encoder = TopLayers(load_model(start or "default").to(device), layers)
+        self.model = load_model(start or "default").to(device)
+        self.encoder = TopLayers(self.model, layers)
         self.untrained = copy.deepcopy(self.encoder.state_dict())
 
     def run(self, name, rotation):
         """Micro-F1 by row of the table, from the results folder if this run has finished before."""
-        size = (
-            ""
-            if name == DEFAULT_ROW
-            else f" {self.layers or 'all'} layers {self.episodes} episodes"
-        )
+        size = "" if name in STORES else f" {self.layers or 'all'} layers {self.episodes} episodes"
         size += f" from {Path(self.start).name}" if self.start else ""
         path = self.results / f"{rotation.domain} {rotation.shots}-shot {name}{size}.json"
         if not path.exists():
             click.echo(f"Running {path.stem}", err=True)
             self.encoder.load_state_dict(self.untrained)
-            found = (
-                self._default(rotation) if name == DEFAULT_ROW else self._trained(name, rotation)
-            )
+            if name in STORES:
+                found = {name: _through_store(rotation, self.start, STORES[name])}
+            else:
+                found = self._trained(name, rotation)
+            if name == DEFAULT_ROW:
+                found |= self._trials("distilled", rotation)
             path.with_suffix(".partial").write_text(json.dumps(found))
             path.with_suffix(".partial").replace(path)
         return json.loads(path.read_text())
-
-    def _default(self, rotation):
-        scores = []
-        with TemporaryDirectory() as scratch:
-            empty, store = Path(scratch, "empty.db"), Path(scratch, "episode.db")
-            Learner(empty, encoder=self.start).close()
-            for episode in rotation.parts["test"]:
-                with Learner(shutil.copy(empty, store)) as learner:
-                    learner.learn_many(episode.support)
-                    found = [
-                        learner.predict(row.text, threshold=0).intents for row in episode.queries
-                    ]
-                scores.append(micro_f1(found, [row.intents for row in episode.queries]))
-        return {DEFAULT_ROW: mean(scores)} | self._trials("distilled", rotation)
 
     def _trained(self, name, rotation):
         train, dev, test = rotation.parts.values()
@@ -122,16 +110,18 @@ class Table:
         method.load_state_dict(kept[1])
         found = {name: self._score(method, test)[choice]}
         if name == "DCKPN":
-            found["DCKPN, inductive"] = self._score(method, test, form="inductive")[0]
+            with TemporaryDirectory() as folder:
+                save_model(self.model, Path(folder))
+                copy_companions(self.start or "default", Path(folder))
+                found[f"{RECIPE_ROW}, meta-trained"] = _through_store(rotation, folder, "paper")
             found |= self._trials("meta-trained", rotation)
         return found
 
-    def _score(self, method, episodes, **options):
+    def _score(self, method, episodes):
         """The episodes' mean micro-F1 at each of the method's thresholds."""
         frozen = Frozen(self.encoder)
         scores = [
-            [_f1(each, episode) for each in method.answers(frozen, episode, **options)]
-            for episode in episodes
+            [_f1(each, episode) for each in method.answers(frozen, episode)] for episode in episodes
         ]
         return np.mean(scores, axis=0)
 
@@ -164,13 +154,27 @@ def paper_table(folder, shots, methods, table):
         ),
     )
     rows = defaultdict(list)
-    for name in methods or (DEFAULT_ROW, *METHODS):
+    for name in methods or (*STORES, *METHODS):
         for group in groups.values():
             runs = [table.run(name, rotation) for rotation in group]
             for row in runs[0]:
                 rows[row] += [*(run[row] for run in runs), mean(run[row] for run in runs)]
     for row in sorted(rows, key=lambda row: row.startswith("Dev")):
         yield row, *rows[row]
+
+
+def _through_store(rotation, encoder, recipe):
+    """Each test episode is a new store, which answers one query at a time with rejection off."""
+    scores = []
+    with TemporaryDirectory() as scratch:
+        empty, store = Path(scratch, "empty.db"), Path(scratch, "episode.db")
+        Learner(empty, encoder=encoder, recipe=recipe).close()
+        for episode in rotation.parts["test"]:
+            with Learner(shutil.copy(empty, store)) as learner:
+                learner.learn_many(episode.support)
+                found = [learner.predict(row.text, threshold=0).intents for row in episode.queries]
+            scores.append(micro_f1(found, [row.intents for row in episode.queries]))
+    return mean(scores)
 
 
 def _f1(chosen, episode):

@@ -1,8 +1,9 @@
-"""The SCN paper's three benchmarks, each as ten tasks of new intents."""
+"""The SCN paper's three benchmarks and some small sets, each as tasks of new intents."""
 
 import random
 import re
 from collections import Counter
+from itertools import pairwise
 
 from device_tests.benchmarks import datasets
 from device_tests.benchmarks.datasets import Dataset, by_intent
@@ -40,17 +41,19 @@ def stack_sha(data, split):
 
 
 STREAMS = {"CLINC": clinc, "Banking-ML": banking_ml, "Stack-SHA": stack_sha}
+# Text that the encoder reads badly
+SMALL_SETS = {**datasets.HINT3, "M-CID": datasets.mcid, "carbon-bot": datasets.carbon_bot}
 
 
-def read_tasks(name, data, split):
-    """The intents in one fixed random order, a tenth to a task."""
-    sets = STREAMS[name](data, split)
+def read_tasks(name, data, split, count=TASKS):
+    """The intents in one fixed random order, shared out evenly among `count` tasks."""
+    sets = STREAMS[name](data, split) if name in STREAMS else [SMALL_SETS[name](data, split)]
     train = [row for each in sets for row in each.train]
     queries = [row for each in sets for row in each.queries]
     intents = list(by_intent(train))
     random.Random(0).shuffle(intents)
-    size = len(intents) // TASKS
-    groups = (set(intents[start : start + size]) for start in range(0, len(intents), size))
+    edges = [len(intents) * task // count for task in range(count + 1)]
+    groups = (set(intents[start:end]) for start, end in pairwise(edges))
     outside = [text for each in sets for text in each.outside]
     return [Dataset(_only(train, group), _only(queries, group), outside) for group in groups]
 

@@ -52,17 +52,17 @@ def test_the_paper_table_has_every_row_and_resumes(tmp_path, tiny, capsys):
 
     (header, *first), said = table()
     assert header == ("Method", "1-shot test", "1-shot mean")
-    assert {paper_table.DEFAULT_ROW, "DCKPN, inductive", *paper_table.METHODS} <= {
+    assert {*paper_table.STORES, "--recipe paper, meta-trained", *paper_table.METHODS} <= {
         row[0] for row in first
     }
-    assert said.count("Running") == 8
+    assert said.count("Running") == 9
     assert table() == ([header, *first], "")
 
 
 @pytest.fixture
 def stream(monkeypatch):
     tasks = [Dataset(rows(pair, 30), rows(pair, 10, seed=9)) for pair in ([0, 1], [2, 3], [4, 5])]
-    monkeypatch.setattr(lifelong, "read_tasks", lambda name, data, split: tasks)
+    monkeypatch.setattr(lifelong, "read_tasks", lambda *_: tasks)
     return tasks
 
 
@@ -79,14 +79,14 @@ def test_a_memory_stops_the_forgetting_that_fine_tuning_shows(stream, tiny):
 
 
 def test_the_lifelong_tables_have_every_row_and_resume(stream, tiny, tmp_path):
-    runs = [run for run in lifelong.planned_runs() if run.stream == "CLINC" and run.memory > 400]
+    runs = [run for run in lifelong.planned_runs() if (run.stream, run.batches) == ("CLINC", 10)]
     path, said = tmp_path / "runs.jsonl", []
     for _ in range(2):
         lifelong.measure(runs, None, "test", tiny, "cpu", path, said.append)
     results = lifelong.read_results(path, "test")
-    assert len(said) == len(results) == len(runs) - 1  # The whole encoder is left to a GPU.
-    cells = {row[0]: row[1] for table in list(lifelong.tables(results))[:2] for row in table}
-    assert [name for name, cell in cells.items() if cell == "-"] == ["Default, whole encoder"]
+    assert len(said) == len(results) == len(lifelong.METHODS)
+    _, *in_batches = next(lifelong.tables(results))
+    assert {row[0] for row in in_batches if row[1] > 90} == set(lifelong.METHODS)
     lifelong.plot(results, tmp_path / "curves.png")
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 

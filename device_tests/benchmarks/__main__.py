@@ -179,5 +179,22 @@ def scn(data, split, encoder, results, streams, methods, sizes, device, plot):
         lifelong.plot(measured, plot)
 
 
+@main.command("scn-paper")
+@data_option
+@encoder_option
+@click.option("--results", required=True, type=Path, help="JSON lines of runs, to resume from.")
+@click.option("--table", "tables", multiple=True, help="Only this table. Repeats.")
+def scn_paper_command(data, encoder, results, tables):
+    """SCN against its paper's baselines on CLINC, all tuned alike, and why they rank so."""
+    from device_tests.benchmarks.scn_paper import TABLES, Study
+
+    if unknown := set(tables) - set(TABLES):
+        raise click.UsageError(f"{unknown} is not among {list(TABLES)}")
+    study = Study(results, data, encoder, partial(click.echo, err=True))
+    for name in tables or TABLES:
+        print_table(TABLES[name](study))
+        click.echo()
+
+
 if __name__ == "__main__":
     main()

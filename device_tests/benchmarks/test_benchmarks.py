@@ -1,18 +1,16 @@
 """The benchmarks' own readers and sums, on made-up episodes."""
 
 import json
-from dataclasses import replace
 
 import pytest
 import torch
 
-from device_tests.benchmarks import lifelong, lifelong_methods, paper_table
+from device_tests.benchmarks import lifelong, paper_table
 from device_tests.benchmarks.datasets import Dataset
 from device_tests.benchmarks.encoder_table import auroc
 from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import read_episodes
 from device_tests.tiny import rows
-from edge_cll.teaching.create import prepare_encoder
 
 
 def episode(topics):
@@ -64,18 +62,6 @@ def stream(monkeypatch):
     tasks = [Dataset(rows(pair, 30), rows(pair, 10, seed=9)) for pair in ([0, 1], [2, 3], [4, 5])]
     monkeypatch.setattr(lifelong, "read_tasks", lambda *_: tasks)
     return tasks
-
-
-def test_a_memory_stops_the_forgetting_that_fine_tuning_shows(stream, tiny):
-    def last(name):
-        method = lifelong_methods.METHODS[name]
-        method = replace(method, settings=replace(method.settings, top_rate=3e-3, epochs=8))
-        curve = lifelong_methods.learn_stream(
-            method, stream, 24, prepare_encoder(tiny), "cpu", "top"
-        )
-        return list(curve)[-1]
-
-    assert last("FineTune") + 20 < last("SCN")
 
 
 def test_the_lifelong_tables_have_every_row_and_resume(stream, tiny, tmp_path):

@@ -10,6 +10,7 @@ from ast import literal_eval
 import pytest
 
 from device_tests.clients import EXPORT, Files, Java, run
+from device_tests.conftest import EXAMPLES
 from device_tests.model.test_multi_intent import ONE, SEVERAL
 from device_tests.released import RELEASED, unpack
 from device_tests.tiny import rows, write_encoder
@@ -40,6 +41,14 @@ def cased(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def paper(tmp_path_factory):
+    with Learner(recipe="paper") as learner:
+        learner.learn_from(EXAMPLES)
+        learner.export(folder := tmp_path_factory.mktemp("paper"))
+    return folder
+
+
+@pytest.fixture(scope="module")
 def characters(bundle):
     """Every code point that Unicode has put to use, inside a word; then seeded mixtures."""
     codes = [*range(0xD800), *range(0xE000, 0x34000), *range(0xE0000, 0xE0200), sys.maxunicode]
@@ -51,8 +60,8 @@ def characters(bundle):
     return texts, [files.tokenizer.encode(text).ids for text in texts]
 
 
-def test_clients_give_the_golden_ids_and_answers(ask, bundle, cased, released_bundle):
-    for folder in (bundle, cased, released_bundle):
+def test_clients_give_the_golden_ids_and_answers(ask, bundle, cased, paper, released_bundle):
+    for folder in (bundle, cased, paper, released_bundle):
         golden = Files(folder).golden
         answers = ask(folder, [[case["text"], {}] for case in golden])
         for case, answer in zip(golden, answers, strict=True):

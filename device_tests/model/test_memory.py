@@ -93,6 +93,21 @@ def test_fair_shares_spend_the_whole_budget():
     assert fair_shares({"a": 1, "b": 2}, 8) == {"a": 1, "b": 2}
 
 
+def test_shares_follow_the_claims_after_one_for_each():
+    needs, claims = {"a": 9, "b": 90, "c": 2}, {"a": 1, "b": 100, "c": 100}
+    assert fair_shares(needs, 20, claims) == {"a": 1, "b": 17, "c": 2}
+    assert fair_shares(needs, 3, claims) == dict.fromkeys(needs, 1)
+    assert fair_shares(needs, 200, claims) == needs
+
+
+def test_an_intent_four_times_as_large_gets_twice_the_centroids(store, tiny):
+    Learner(store, memory=20, encoder=tiny).learn_many(
+        rows([0], 110) + rows([1], 410), method="dckpn"
+    )
+    owners = [name for centroid in saved(store)[1].centroids for name in centroid.counts]
+    assert owners.count("topic1") / owners.count("topic0") == pytest.approx(2, abs=0.15)
+
+
 def test_selection_takes_the_centre_of_each_cluster_and_removal_the_outliers():
     points = np.array([[0.0], [0.1], [0.2], [1.0], [1.1], [1.2], [1.9]])
     assert select(points, 3) == [1, 4, 6]

@@ -1,8 +1,9 @@
 """`rename`, `undo` and `configure`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.encoder.tuning import Trainable
@@ -78,13 +79,7 @@ def configure(
         if threshold is not None:
             knowledge = calibrated(knowledge)
             setup = replace(setup, fixed_scale=setup.fixed_scale or knowledge.has_old_readout)
-        if intents:
-            own = {name: value for name, value in setup.thresholds.items() if name not in intents}
-            if threshold is not None:
-                own.update(dict.fromkeys(intents, threshold))
-            setup = replace(setup, thresholds=own)
-        elif threshold is not None or reset:
-            setup = replace(setup, threshold=threshold)
+        setup = replace(setup, **threshold_fields(setup.thresholds, threshold, intents, reset))
         if setup.fixed_scale and setup.threshold is None and not setup.thresholds:
             setup = replace(setup, fixed_scale=False)
             knowledge = solved(now.encoder, setup, knowledge)
@@ -101,6 +96,16 @@ def configure(
         )
 
     return store.change(store.current(), change)
+
+
+def threshold_fields(
+    thresholds: Mapping[str, float], threshold: float | None, intents: Sequence[str], reset: bool
+) -> dict[str, Any]:
+    """Return what `configure` changes of the fields `threshold` and `thresholds`."""
+    if not intents:
+        return {"threshold": threshold} if threshold is not None or reset else {}
+    own = {name: value for name, value in thresholds.items() if name not in intents}
+    return {"thresholds": own if threshold is None else own | dict.fromkeys(intents, threshold)}
 
 
 def _with_threshold_carried(now: Snapshot, old: str, new: str) -> dict[str, float]:

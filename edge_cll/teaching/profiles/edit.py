@@ -12,6 +12,7 @@ from edge_cll.store.profile_history import stepped_back
 from edge_cll.store.profile_store import Fitted, ProfileChange, ProfileStore
 from edge_cll.store.profiles import OwnSlot
 from edge_cll.teaching.advice import near_misses
+from edge_cll.teaching.edit import threshold_fields
 from edge_cll.teaching.profiles.fitting import memory_of, revised
 from edge_cll.teaching.profiles.memory import describe_dropped, within_memory
 from edge_cll.teaching.profiles.slots import slot_warnings, with_edit
@@ -81,13 +82,7 @@ def configure(
         known = {*now.base.knowledge.taught, *before.intents, *(before.thresholds if reset else ())}
         check_known(known, intents)
         profile = replace(before, memory=memory or before.memory)
-        if intents:
-            own = {name: at for name, at in before.thresholds.items() if name not in intents}
-            if threshold is not None:
-                own.update(dict.fromkeys(intents, threshold))
-            profile = replace(profile, thresholds=own)
-        elif threshold is not None or reset:
-            profile = replace(profile, threshold=threshold)
+        profile = replace(profile, **threshold_fields(before.thresholds, threshold, intents, reset))
         if profile == before:
             return ProfileChange(after=now)
         kept, dropped = within_memory(before.examples, memory_of(profile))

@@ -68,8 +68,8 @@ def solve_in_place(
     return targets
 
 
-def solve_by_products(matrix: Array, ridges: Array | float, targets: Array, steps: int) -> Array:
-    """Solve `matrix` [n, n], with `ridges` [n, 1] added to its diagonal, for `targets` [n, m].
+def solve_by_products(multiply: Callable[[Array], Array], targets: Array, steps: int) -> Array:
+    """Return what gives `targets` [n, m], where `multiply` applies a positive definite matrix.
 
     It takes `steps` of conjugate gradients, which need no inverse and so can be recorded.
     Once nothing is missing, the steps shrink to none.
@@ -77,7 +77,7 @@ def solve_by_products(matrix: Array, ridges: Array | float, targets: Array, step
     solution, missing, direction = 0 * targets, targets, targets
     error = (missing * missing).sum(axis=0)
     for _ in range(steps):
-        effect = matrix @ direction + ridges * direction
+        effect = multiply(direction)
         length = error / ((direction * effect).sum(axis=0) + _TINY)
         solution, missing = solution + length * direction, missing - length * effect
         earlier, error = error, (missing * missing).sum(axis=0)

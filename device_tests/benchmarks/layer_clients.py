@@ -86,7 +86,7 @@ def layer_speed(data, split, encoder):
     layers = {"With slots": marked, "Plain": [Example(row.text, row.intents) for row in marked]}
     with TemporaryDirectory() as scratch:
         clients = _clients(Path(scratch))
-        for rooms in (ROOMS[:1], ROOMS):
+        for rooms, kinds in ((ROOMS[:1], list(layers)), (ROOMS, ["Plain"])):
             rows = [
                 Example(f"{t} {r}".strip(), (f"{n} {r}".strip(),)) for r in rooms for t, n in few
             ]
@@ -94,9 +94,9 @@ def layer_speed(data, split, encoder):
             store, bundle, megabytes = _base(Path(scratch, str(size)), rows, encoder)
             plays = {"Python": partial(play_profile, store)}
             plays |= {name: partial(play, bundle) for name, play in clients.items()}
-            for kind, own in layers.items():
+            for kind in kinds:
                 for name, play in plays.items():
-                    yield size, megabytes, kind, name, *_costs(play, own, intents, texts)
+                    yield size, megabytes, kind, name, *_costs(play, layers[kind], intents, texts)
 
 
 def _costs(play, rows, intents, texts):

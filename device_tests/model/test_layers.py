@@ -129,7 +129,7 @@ def test_conjugate_gradients_solve_a_system_and_survive_a_target_of_zero():
     rng = np.random.default_rng(0)
     rows, targets = rng.normal(size=(12, 30)).astype("f4"), rng.normal(size=(12, 3)).astype("f4")
     targets[:, 1] = 0
-    found = solve_by_products(rows @ rows.T, 0.5, targets, steps=40)
+    found = solve_by_products(lambda x: rows @ rows.T @ x + x / 2, targets, steps=40)
     assert found == pytest.approx(
         np.linalg.solve(rows @ rows.T + np.eye(12) / 2, targets), abs=1e-5
     )

@@ -25,6 +25,7 @@ from edge_cll.model.evidence import Evidence, Model, Reading, by_carriers, hear,
 from edge_cll.model.rank_features import rank_features
 from edge_cll.model.readout import Readout, order_mark
 from edge_cll.model.slots.filling import NO_SLOTS, fill_commands
+from edge_cll.model.slots.tagger import Tagger
 from edge_cll.model.withholding import Clauses, Verdict, find_clauses
 
 # A query this close to a stored example, and with its `order_mark`, is a repeat of it. The margin
@@ -102,13 +103,17 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
         best = np.interp(own.max(axis=1), knots[0], knots[1])[:, None]
         return find_commands(clauses, segments.spans, is_best(own, 1) & (best >= least), selected)
 
+    def filled(tagger: Tagger, commands: Commands) -> Array:
+        bonus = MISLEADING_BONUS * np.maximum((as_said * ~selected).max() - CONTENDER, 0)
+        slots = fill_commands(tagger, text(), commands, repeated, bonus)
+        return model.exclusions.without_left_out(slots, reading.ids, heard.cuts, repeated < 0)
+
     def tables() -> tuple[Array, Array]:
         commands = branch(is_plain, lambda: Commands(order[:1], segments.spans > 0), parted)
         slots = NO_SLOTS
         if tagger:
-            bonus = MISLEADING_BONUS * np.maximum((as_said * ~selected).max() - CONTENDER, 0)
-            slots = fill_commands(tagger, text, commands, repeated, bonus)
-            slots = model.exclusions.without_left_out(slots, reading.ids, heard.cuts, repeated < 0)
+            has_slots = (commands.intents[:, None] == tagger.columns.intents).any()
+            slots = branch(has_slots, lambda: filled(tagger, commands), lambda: NO_SLOTS)
         table = as_table(commands.intents, *bounds(commands.spans))
         return branch(
             is_plain, lambda: (table, slots), lambda: without_repeats(table, slots, reading.ids)

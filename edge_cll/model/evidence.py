@@ -130,12 +130,15 @@ def by_carriers(
     if not tagger or model.splitter.pooling != "mean":
         return said, evidence, segments
 
-    def carriers() -> Heard:
+    def as_said() -> tuple[Heard, Evidence, Segments]:
+        return said, evidence, segments
+
+    def as_carriers() -> tuple[Heard, Evidence, Segments]:
         is_clear = (named.sum() == 1) & ~said.cuts.any()
         if model.judge:
             is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
-        return without_values(tagger, model.readout, text, said, segments, is_clear)
+        heard = without_values(tagger, model.readout, text, said, segments, is_clear)
+        again = (heard.ids != said.ids).any()
+        return heard, *branch(again, lambda: weigh_segments(model, heard), lambda: as_said()[1:])
 
-    heard = branch(tagger.has_free_text.any() & (repeated < 0), carriers, lambda: said)
-    again = (heard.ids != said.ids).any()
-    return heard, *branch(again, lambda: weigh_segments(model, heard), lambda: (evidence, segments))
+    return branch(tagger.has_free_text.any() & (repeated < 0), as_carriers, as_said)

@@ -35,7 +35,7 @@ class Scorer(ABC):
         `features` [P, d] are the parts' vectors, and `spans` [P, T] says which of the utterance's
         token `ids` [T] each part has.
         """
-        scores = self.handicapped_scores(features, ids, spans)
+        scores = self.handicapped_scores(self.closeness(features), ids, spans)
         if self.lifts is None:
             return scores
         # A handicap decides between intents. It must not push the winner under the threshold.
@@ -50,7 +50,11 @@ class Scorer(ABC):
         return scores
 
     @abstractmethod
-    def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
+    def closeness(self, features: Array) -> Array:
+        """Return [P, A]: less than 0 by half the squared distance from each part to each point."""
+
+    @abstractmethod
+    def handicapped_scores(self, closeness: Array, ids: Array, spans: Array) -> Array:
         """Return the `scores` before their lifts."""
 
     @abstractmethod
@@ -72,11 +76,14 @@ class Classifier(Scorer):
     # []: with it the kernels are scaled to sum to 1, together with this much for no intent
     outside: Array | None = None
 
-    def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
+    def closeness(self, features: Array) -> Array:
         # Row by row, since BLAS would copy the whole matrix for a product with several rows.
-        rows = features[:, None]
-        exponents = rows @ self.points.T - self.offsets - half_lengths(rows)[:, None]
-        kernels = np.exp(exponents * self.sharpness)
+        products = (features[:, None] @ self.points.T)[:, 0]
+        closeness: Array = products - self.offsets - half_lengths(features)[:, None]
+        return closeness
+
+    def handicapped_scores(self, closeness: Array, ids: Array, spans: Array) -> Array:
+        kernels = np.exp(closeness * self.sharpness)[:, None]
         if self.outside is not None:
             kernels = kernels / (kernels.sum(axis=2, keepdims=True) + self.outside)
         scores: Array = (kernels @ self.coefficients)[:, 0] + self.token_scores(ids, spans)

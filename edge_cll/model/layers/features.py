@@ -37,8 +37,8 @@ def read_example(base: LayerBase, reading: Reading) -> Features:
     classifier = model.readout.classifier
     vector = pool(reading.states, model.splitter.pooling)[None]
     features, whole = model.readout.features(vector), np.ones_like(ids[None], np.float32)
-    nearness = (features @ classifier.points.T)[0]
-    distances = np.where(nearness < OUTRANKED, -nearness, FAR)
+    closeness = classifier.closeness(features)
+    distances = np.where(1 + closeness[0] < OUTRANKED, -closeness[0], FAR)
 
     stances = model.judge.reader.read(reading.ids, reading.states) if model.judge else whole.T
     words = find_words(reading.spelling[0][1:-1])
@@ -48,7 +48,7 @@ def read_example(base: LayerBase, reading: Reading) -> Features:
     hashes = marks_between(ids, words.firsts, words.ends)
     return Features(
         vectors=vector,
-        base_scores=classifier.handicapped_scores(features, ids, whole),
+        base_scores=classifier.handicapped_scores(closeness, ids, whole),
         neighbours=distances.argsort(kind="stable")[None, :NEIGHBOURS],
         stances=whole @ stances / whole.sum(),
         order_marks=order_mark(reading.ids)[None],

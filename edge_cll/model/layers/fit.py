@@ -18,8 +18,9 @@ from edge_cll.model.slots.tagger import Columns, Tagger
 class Residual(NamedTuple):
     """What a layer adds to the base's scores. Its examples fall into G groups of like ones."""
 
-    points: Array  # [A, d]
-    offsets: Array  # [A]
+    points: Array  # [n, d]: its own anchors
+    offsets: Array  # [n]
+    anchors: Array  # [A]: those, and the base's that it is held at, by their places among all
     coefficients: Array  # [A, G]: they give how far an utterance belongs to each group
     tokens: Array  # [V]
     token_weights: Array  # [V, G]
@@ -66,12 +67,15 @@ class LayeredClassifier(Scorer):
         """The anchors of both, for a further layer on top of these two."""
         return np.concatenate([self.base.points, self.own.points])
 
-    def handicapped_scores(self, features: Array, ids: Array, spans: Array) -> Array:
-        own = self.own
-        exponents = features @ own.points.T - own.offsets - half_lengths(features)[:, None]
-        groups = np.exp(exponents * DEFAULT.sharpness) @ own.coefficients
-        groups = groups + token_bags(ids, spans) @ self._own_weights(ids)
-        return self._added(self.base.handicapped_scores(features, ids, spans), groups)
+    def closeness(self, features: Array) -> Array:
+        own = features @ self.own.points.T - self.own.offsets - half_lengths(features)[:, None]
+        return np.concatenate([self.base.closeness(features), own], axis=1)
+
+    def handicapped_scores(self, closeness: Array, ids: Array, spans: Array) -> Array:
+        base = self.base.handicapped_scores(closeness[:, : len(self.base.points)], ids, spans)
+        kernels = np.exp(closeness[:, self.own.anchors] * DEFAULT.sharpness)
+        groups = kernels @ self.own.coefficients + token_bags(ids, spans) @ self._own_weights(ids)
+        return self._added(base, groups)
 
     def weights_of(self, ids: Array) -> Array:
         return self._added(self.base.weights_of(ids), self._own_weights(ids))

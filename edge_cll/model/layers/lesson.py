@@ -54,7 +54,7 @@ def fit_layer(
     last = np.concatenate([labels[:, 1], np.array([len(base.taught) - 1])]).max()
     intents = count_to(last + 1)
     rows = Rows(features, kinds, ones_at(labels[:, 0], labels[:, 1], kinds, intents))
-    new = np.zeros((), np.float32) * intents[len(base.taught) :].astype(np.float32)
+    new = 0 * intents[len(base.taught) :].astype(np.float32)
 
     # A base intent keeps its handicap, since the layer adds to scores that have it.
     gains, lifts = DEFAULT.handicaps(np.concatenate([base.taught, rows.counts[len(base.taught) :]]))
@@ -96,15 +96,16 @@ def _residual(base: LayerBase, rows: Rows, new: Array, gains: Array) -> Residual
     held = np.unique(features.neighbours.ravel())
     # Transposed as for a query, so that a bundle holds the matrix once.
     others = take(classifier.points.T, held, axis=1).T
-    points = np.concatenate([readout.features(own.vectors), others])
-    nowhere = 0 * others[:, :1]
-    gram = _kernel(points, TOKEN_WEIGHT * bags @ bags.T)
+    points, nowhere = readout.features(own.vectors), 0 * others[:, :1]
+    anchors = np.concatenate([len(classifier.points) + positions(own.rows), held])
+    gram = _kernel(np.concatenate([points, others]), TOKEN_WEIGHT * bags @ bags.T)
     weights = np.where(rows.kinds[own.rows] == CORRECTION, DEFAULT.correction_weight, 1)
     ridges = DEFAULT.ridge / np.concatenate([weights.astype(np.float32)[:, None], nowhere + 1])
     targets = np.concatenate([groups[own.rows], nowhere * groups[0]])
-    coefficients = solve_by_products(gram, ridges, targets, STEPS)
+    coefficients = solve_by_products(lambda rows: gram @ rows + ridges * rows, targets, STEPS)
     token_weights = TOKEN_WEIGHT * rarity[:, None] * (bags.T @ coefficients[positions(own.rows)])
-    return Residual(points, half_lengths(points), coefficients, tokens, token_weights, shifts, new)
+    offsets = half_lengths(points)
+    return Residual(points, offsets, anchors, coefficients, tokens, token_weights, shifts, new)
 
 
 def _groups(rows: Rows, overlaps: Array, scores: Array) -> Array:

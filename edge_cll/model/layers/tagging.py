@@ -28,7 +28,7 @@ from edge_cll.model.slots.tagger import Columns
 
 # These bound a lesson's work. The newest words count.
 MOST_OWN_WORDS, MOST_SHARED_WORDS = 800, 200
-STEPS = 20
+STEPS = 14
 
 
 class _Words(NamedTuple):
@@ -165,7 +165,9 @@ def _own(known: KnownSlots, words: _Words, examples: Array, slot: Array, start: 
 
 
 def _ridge(inputs: Array, targets: Array, penalty: float) -> Array:
-    weights: Array = inputs.T @ solve_by_products(inputs @ inputs.T, penalty, targets, STEPS)
+    places = positions(inputs[:, 0])
+    gram = inputs @ inputs.T + (places[:, None] == places).astype(np.float32) * penalty
+    weights: Array = inputs.T @ solve_by_products(lambda rows: gram @ rows, targets, STEPS)
     return weights
 
 

@@ -53,7 +53,7 @@ class LayeredSnapshot(Snapshot):
 
     @cached_property
     def spared(self) -> Array | None:
-        taught = self.base.knowledge.readout.get("spared", self.encoder.word_marks([]))
+        taught = self.base.spared if self.base.knowledge.taught else self.encoder.word_marks([])
         listed = [own.index["spared"] for own in self.slots.values()]
         return None if taught is None else np.concatenate([taught, self.fit.spared, *listed])
 

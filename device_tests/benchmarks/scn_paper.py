@@ -46,6 +46,7 @@ CHECKS = (
     ("SCN", "tuned", {}),
     ("SCN", "margin loss as a mean over pairs", {"margin_weight": 0.04}),
     ("SCN", "temperature 1", {"temperature": 1}),
+    ("SCN", "head at a scale of 8", {"scale": 8}),
     ("SCN", "no clipping", {"clip": False}),
     ("SCN", "linear head", {"linear": True}),
     ("EWC", "tuned", {}),

@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 from torch.nn.functional import cross_entropy, normalize
 
 from device_tests.benchmarks import scn_paper
+from device_tests.benchmarks.__main__ import main
 from device_tests.benchmarks.datasets import Dataset
 from device_tests.benchmarks.lifelong_methods import BASELINES, Lifelong, fisher_draw, learn_stream
 from device_tests.benchmarks.lifelong_network import SharedEncoder
+from device_tests.conftest import ROOT
 from device_tests.tiny import rows
 from edge_cll.encoder.tuning import Trainable
 from edge_cll.teaching.create import prepare_encoder
@@ -108,3 +111,12 @@ def test_the_study_tunes_alike_on_validation_alone_and_resumes(tiny, tmp_path, m
     said.clear()
     assert list(scn_paper.ranking(scn_paper.Study(path, None, tiny, said.append))) == table
     assert said == []
+
+
+def test_the_kept_runs_fill_every_table(tmp_path):
+    results = ROOT / "device_tests/benchmarks/results/scn_paper.jsonl"
+    # The folder has no data, so a missing run would fail.
+    arguments = ["scn-paper", "--data", str(tmp_path), "--results", str(results)]
+    outcome = CliRunner().invoke(main, arguments)
+    assert outcome.exit_code == 0, outcome.output
+    assert outcome.stdout.count("\n| --- ") == len(scn_paper.TABLES)

@@ -55,7 +55,7 @@ def test_numpy_adaptation_equals_the_torch_code(encoder, augmentation, propagati
     with torch.no_grad():
         wanted = classify(encode_episode(encoder, EPISODE, augmentation == "appended"), settings)
     np.testing.assert_allclose(features, wanted.features, atol=1e-4)
-    np.testing.assert_allclose(np.log(scores), wanted.logits, atol=2e-3)
+    np.testing.assert_allclose(np.log(scores), wanted.logits.log_softmax(1), atol=2e-3)
 
 
 def test_the_numpy_count_equals_the_torch_one():

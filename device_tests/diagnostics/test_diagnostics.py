@@ -33,7 +33,7 @@ def test_info_shows_the_store_and_a_jetson(cli, store, tiny, tmp_path, monkeypat
         **{"intents": 2, "memory": 20, "stored": 20, "corrections": 1, "departed": 41},
         **{"threshold": 0.5, "updates": 1, "reads_stance": False},
         **{"splits_commands": False, "slots": 0, "listed_values": 0},
-        **{"profiles": 0, "profile": None},
+        **{"profiles": 0, "profile": None, "recipe": "default"},
         "undo": ["correcting 'some words'", "learning 60 examples of topic0, topic1 by SCN"],
     }
     assert (shown["device"]["board"], shown["device"]["jetson"]) == (

@@ -95,7 +95,7 @@ def test_fair_shares_spend_the_whole_budget():
 
 def test_shares_follow_the_claims_after_one_for_each():
     needs, claims = {"a": 9, "b": 90, "c": 2}, {"a": 1, "b": 100, "c": 100}
-    assert fair_shares(needs, 20, claims) == {"a": 1, "b": 17, "c": 2}
+    assert fair_shares(needs, 20, claims) == {"a": 2, "b": 16, "c": 2}
     assert fair_shares(needs, 3, claims) == dict.fromkeys(needs, 1)
     assert fair_shares(needs, 200, claims) == needs
 

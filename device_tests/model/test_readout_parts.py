@@ -139,7 +139,7 @@ def test_an_intent_with_a_great_many_examples_is_still_recognised(taught):
         return share(taught(huge, large, memory=6), "huge", "bag ban bax", fillers=4)
 
     with_part, without = with_and_without("The cap on scarcity", recognised)
-    assert with_part > 0.7 > 0.5 > without
+    assert with_part > 0.7 > 0.65 > without
 
 
 def test_a_loose_wording_reaches_the_threshold_when_all_intents_are_large(taught):

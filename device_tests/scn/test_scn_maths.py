@@ -20,7 +20,7 @@ from edge_cll.scn.adapter import Adapter
 from edge_cll.scn.consolidation import Objective, consolidate, shuffled
 from edge_cll.scn.drift import fit_drift
 from edge_cll.scn.settings import DEFAULT, PAPER
-from edge_cll.teaching.scn_update import is_worse
+from edge_cll.teaching.scn_trial import Comparison
 
 SIZE, INTENTS, OLD = 8, ["a", "b", "c", "d"], 2
 LABELS = [("a",), ("a",), ("b",), ("c",), ("c", "d"), ("d",), (), ()]
@@ -133,8 +133,7 @@ def test_drift_follows_a_shift_that_one_intent_alone_makes():
 
 def test_an_update_is_worse_only_past_what_chance_would_give():
     def outcome(lost, won):
-        was = np.array([True] * lost + [False] * won + [True] * 50)
-        return is_worse(was, np.array([False] * lost + [True] * won + [True] * 50))
+        return Comparison(rows=100, right=50, won=won, lost=lost).is_worse
 
     assert [outcome(*counts) for counts in ((0, 0), (1, 0), (5, 3), (3, 0), (20, 10))] == [
         *(False, False, False),

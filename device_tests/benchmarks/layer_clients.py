@@ -16,7 +16,7 @@ from edge_cll.examples import Example
 from edge_cll.formats.writing import examples_text
 from edge_cll.markup import marked_up
 
-QUERIES, LESSONS, TIMED_QUERIES = 1000, 9, 150
+QUERIES, LESSONS, TIMED_QUERIES = 1000, 10, 150
 ROOMS = ("", "kitchen", "garden", "office", "garage", "attic", "hall", "cellar", "porch", "shed")
 
 
@@ -100,20 +100,24 @@ def layer_speed(data, split, encoder):
 
 
 def _costs(play, rows, intents, texts):
-    """A fifth of the queries are of the layer's intents. Each run asks all once before timing."""
+    """A fifth of the queries are of the layer's intents.
+
+    Queries with and without the layer take turns with each other and with the lessons, so that a
+    busy machine slows all alike. The first round is not timed.
+    """
     last, *first = intents
     texts = [*texts, *[f"{row.text} now" for row in rows if row.intents in first][::3]]
-    queries = [["predict", text] for text in texts] * 2
-    lines = examples_text([row for row in rows if row.intents in first], "jsonl")
-    lessons = [_lesson(rows, last, 5), ["forget", {"intent": last[0]}]] * LESSONS
-    plain, layered, taught = [], [], []
-    for _ in range(2):  # They take turns, so that a busy machine slows both alike.
-        plain += _times(play(queries, personal=False))[len(texts) :]
-        times = _times(play([["learnFrom", lines], *queries, *lessons]))[1 + len(texts) :]
-        layered += times[: len(texts)]
-        taught += times[len(texts) :: 2]
-    query, lesson = median(plain), median(taught)
-    return query, median(layered) / query, lesson / query, lesson
+    random.Random(0).shuffle(texts)
+    steps = [["learnFrom", examples_text([row for row in rows if row.intents in first], "jsonl")]]
+    for turn in range(LESSONS + 1):
+        steps += [[kind, t] for t in texts[turn % 5 :: 5] for kind in ("without", "predict")]
+        steps += [_lesson(rows, last, 5), ["forget", {"intent": last[0]}]]
+    timed = list(zip(steps, _times(play(steps)), strict=True))[len(steps) // (LESSONS + 1) :]
+    query, layered, lesson = (
+        median(ms for step, ms in timed if step[0] == kind)
+        for kind in ("without", "predict", "learn")
+    )
+    return query, layered / query, lesson / query, lesson
 
 
 def _lesson(rows, intents, count):

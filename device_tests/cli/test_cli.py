@@ -31,7 +31,8 @@ def test_learn_reports_what_it_did(cli, tiny):
     counts = {"added": 1, "changed": 1, "unchanged": 0, "intents": 2}
     counts |= {"unreadable": 0, "condensed": 0, "lists": [], "dropped": [], "dry_run": False}
     assert json_lines(second) == [
-        counts | {"method": "dckpn", "depth": None, "gain": None, "removed": 0, "new_intents": ["off"]}
+        counts
+        | {"method": "dckpn", "depth": None, "gain": None, "removed": 0, "new_intents": ["off"]}
     ]
     assert second.stderr.splitlines()[0] == "Warning: 'lights off' was on, and is now off"
 

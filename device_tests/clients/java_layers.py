@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
@@ -28,9 +29,15 @@ def play(java, bundle, steps, *, personal=True):
     """
     if personal is True:
         personal = Path(tempfile.mkdtemp(dir=java.folder)) / "layer.jsonl"
-    with Player(java) as player:
+    with Player(java) as player, ExitStack() as stack:
         player.call("open", bundle, personal or None)
-        return [player.take(*step) for step in steps]
+        if any(step[0] == "without" for step in steps):  # As in play.js
+            plain = stack.enter_context(Player(java))
+            plain.call("open", bundle, None)
+        return [
+            plain.take("predict", *step[1:]) if step[0] == "without" else player.take(*step)
+            for step in steps
+        ]
 
 
 @cache

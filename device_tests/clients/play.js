@@ -1,11 +1,14 @@
 // Runs in Node and in a page. A step is a classifier's method or property, and then the arguments.
 // ["together", steps] starts its steps without waiting between them.
 // ["reopen", bundle] closes the classifier, and opens that bundle with the same layer.
+// ["without", text] asks a second classifier, which has no layer, so that the two can take turns.
 export async function play(open, bundle, steps) {
   let classifier = await open(bundle);
+  const plain = steps.some(([name]) => name === "without") ? await open(bundle, null) : null;
 
   async function call(name, ...parameters) {
     if (name === "together") return Promise.all(parameters[0].map(take));
+    if (name === "without") return plain.predict(...parameters);
     if (name === "reopen") {
       await classifier.close();
       classifier = await open(...parameters);
@@ -28,5 +31,6 @@ export async function play(open, bundle, steps) {
   const outcomes = [];
   for (const step of steps) outcomes.push(await take(step));
   await classifier.close();
+  await plain?.close();
   return outcomes;
 }

@@ -17,5 +17,6 @@ async function playInPage(request) {
   const { bundle, personal, steps } = JSON.parse(request);
   const ort = await import("/js/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
   const [{ load }, { play }] = [await import("/js/web.js"), await import("/play.js")];
-  return JSON.stringify(await play((url) => load(url, { personal, ort }), bundle, steps));
+  const open = (url, layer = personal) => load(url, { personal: layer, ort });
+  return JSON.stringify(await play(open, bundle, steps));
 }

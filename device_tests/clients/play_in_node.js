@@ -6,4 +6,5 @@ import { load } from "edge-cll";
 import { play } from "./play.js";
 
 const { bundle, personal, steps } = await json(process.stdin);
-console.log(JSON.stringify(await play((folder) => load(folder, { personal }), bundle, steps)));
+const open = (folder, layer = personal) => load(folder, { personal: layer });
+console.log(JSON.stringify(await play(open, bundle, steps)));

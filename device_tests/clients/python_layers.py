@@ -9,14 +9,15 @@ from time import perf_counter
 from edge_cll import Learner, Prediction
 
 
-def play_profile(store, steps, *, personal=True):
+def play_profile(store, steps):
     """Return for each step its `result`, and the `ms` that it took. The profile is a new one."""
-    profile = uuid.uuid4().hex if personal else None
-    with Learner(store, profile=profile) as learner:
+    with Learner(store, profile=uuid.uuid4().hex) as learner, Learner(store) as plain:
         played = []
         for name, *arguments in steps:
             started = perf_counter()
-            result = _take(learner, name, *arguments)
+            result = (
+                plain.predict(*arguments) if name == "without" else _take(learner, name, *arguments)
+            )
             ms = 1000 * (perf_counter() - started)
             played.append(
                 {"result": asdict(result) if type(result) is Prediction else {}, "ms": ms}

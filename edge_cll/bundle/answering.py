@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, take
+from edge_cll.arrays import Array, take
 from edge_cll.bundle.sharing import SharingGraph
 from edge_cll.bundle.tracing import Tensor
 from edge_cll.encoder.float_graph import StandardNetwork
@@ -67,17 +67,12 @@ class Steps:
     def answer(
         self, model: Model, reading: Reading, threshold: Array, allowed: Array
     ) -> tuple[Array, ...]:
-        """Return the `OUTPUTS` for one utterance."""
-
-        def decided() -> tuple[Array, ...]:
-            tables = self._spellings if model.tagger else ()
-            spelling = tuple(take(table, reading.ids) for table in tables)
-            decision = decide(model, reading._replace(spelling=spelling), threshold, allowed)
-            scores = decision.scores - (decision.scores >= 1) * decision.order.argsort() * _TIE_STEP
-            padded = map(_padded, (decision.commands, decision.slots), TABLE_SHAPES)
-            return scores, decision.selected, decision.withheld, *padded
-
-        return branch(self.is_readable(reading.ids), decided, lambda: no_answer(allowed))
+        """Return the `OUTPUTS` for one utterance that `is_readable`."""
+        spelling = tuple(take(table, reading.ids) for table in self._spellings if model.tagger)
+        decision = decide(model, reading._replace(spelling=spelling), threshold, allowed)
+        scores = decision.scores - (decision.scores >= 1) * decision.order.argsort() * _TIE_STEP
+        padded = map(_padded, (decision.commands, decision.slots), TABLE_SHAPES)
+        return scores, decision.selected, decision.withheld, *padded
 
 
 def no_answer(allowed: Array) -> tuple[Array, ...]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import Array
-from edge_cll.bundle.answering import OUTPUTS, TABLE_SHAPES, Steps
+from edge_cll.arrays import Array, branch
+from edge_cll.bundle.answering import OUTPUTS, TABLE_SHAPES, Steps, no_answer
 from edge_cll.bundle.sharing import Places, with_weights
 from edge_cll.bundle.tracing import Tensor, for_each_row
 from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, Shape, extra_output, initializers
@@ -37,7 +37,12 @@ def bundle_model(snapshot: Snapshot, steps: Steps) -> BundleModel:
 
     def answer(row_mask: Array, *row: Array) -> tuple[Array, ...]:
         own_ids, states, middle = (each[row_mask > 0] for each in row)
-        return steps.answer(snapshot.model, Reading(own_ids, states, middle), threshold, allowed)
+        reading = Reading(own_ids, states, middle)
+        return branch(
+            steps.is_readable(own_ids),
+            lambda: steps.answer(snapshot.model, reading, threshold, allowed),
+            lambda: no_answer(allowed),
+        )
 
     mask = for_each_row(steps.tokens_to_read, ids, padding, shapes=[["tokens"]])
     shapes = [(intents,), (intents,), (intents, 3), *TABLE_SHAPES]

@@ -110,7 +110,7 @@ def _ask_graph(steps: Steps, base: LayerBase, like: Fit) -> SharingGraph:
     def answer() -> tuple[Array, ...]:
         return steps.answer(layered_model(base, fit), reading, threshold, allowed)
 
-    results: Any = branch(is_example, lambda: no_answer(allowed), answer)
+    results: Any = branch(readable & ~is_example, answer, lambda: no_answer(allowed))
     for name, result, rank in zip(OUTPUTS, results, (1, 1, 2, 2, 2), strict=True):
         shape: Shape = [1, *(f"{name}_{axis}" for axis in range(rank))]
         graph.output(name, result[None].name, result.type, shape)

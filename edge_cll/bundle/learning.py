@@ -21,7 +21,7 @@ from edge_cll.encoder.spelling import marks_between
 from edge_cll.model.evidence import Reading
 from edge_cll.model.layers import MEMORY
 from edge_cll.model.layers.base import LayerBase, known_slots, layer_base
-from edge_cll.model.layers.features import Features, blank_example, read_example
+from edge_cll.model.layers.features import Features, blank_example, joined, read_example
 from edge_cll.model.layers.fit import Fit, layered_model
 from edge_cll.model.layers.lesson import fit_layer
 from edge_cll.model.slots.definition import TYPES, Definition
@@ -42,7 +42,7 @@ def write_learning(
     slots = known_slots(snapshot, snapshot.setup, [*snapshot.setup.slots, *TYPES[1:]])
     base = layer_base(snapshot, slots)
     blank = blank_example(base)
-    no_rows = Features._make(part[:0] for part in blank)
+    no_rows = joined([], blank)
     no_labels = {name: np.zeros(shape, np.int64) for name, shape in _LESSON_INPUTS.items()}
     empty = fit_layer(base, no_rows, **no_labels)
 

@@ -118,7 +118,6 @@ class Snapshot:
     def model(self) -> Model:
         """All the learned arrays that the decision takes."""
         splitter = Splitter(self.setup.separators, self.encoder.architecture.pooling)
-        own = [self.setup.thresholds.get(name, -1) for name in self.knowledge.taught]
         readout, judge = self.readout, None
         if readout.example_stances is not None:
             accepted = find_intent_stances(readout.example_stances, readout.example_intents)
@@ -126,7 +125,7 @@ class Snapshot:
         head, tagger = self.setup.command_head, None
         if columns := readout.columns:
             lists = Lists(list(self.slots.values()))
-            has_free_text = free_text_intents(columns, lists, np.arange(len(own)))
+            has_free_text = free_text_intents(columns, lists, np.arange(len(self.intents)))
             tagger = Tagger(self.setup.slot_head, columns, lists, has_free_text)
         command_head = WindowNetwork(head) if head else None
         return Model(
@@ -134,7 +133,7 @@ class Snapshot:
             readout,
             self.setup.counter,
             judge,
-            np.array(own),
+            self.own_thresholds,
             command_head,
             Exclusions(self.encoder.reader),
             tagger,
@@ -144,6 +143,11 @@ class Snapshot:
     def slots(self) -> dict[str, Definition]:
         """The definitions of the marked slots, in the tagger's order."""
         return self.setup.definitions(self.knowledge.slots)
+
+    @property
+    def own_thresholds(self) -> Array:
+        """[C]: each intent's own threshold, or -1 if it has none."""
+        return np.array([self.setup.thresholds.get(name, -1) for name in self.knowledge.taught])
 
     @property
     def slot_head(self) -> Mapping[str, Array]:

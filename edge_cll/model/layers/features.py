@@ -1,5 +1,6 @@
 """What a lesson takes of each example. It depends on no other, so an example is encoded once."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,12 @@ def blank_example(base: LayerBase) -> Features:
         words=np.array([[1, 2, 0]]),
         word_features=words,
     )
+
+
+def joined(rows: Sequence[Features], blank: Features) -> Features:
+    """Return the features of all `rows` together. `blank` gives their shapes if there are none."""
+    none = [part[:0] for part in blank]
+    return Features._make(map(np.concatenate, zip(none, *rows, strict=True)))
 
 
 def spared_words(words: Array) -> Array:

@@ -14,7 +14,7 @@ from edge_cll.encoder.tokens import TokenIds, Tokens
 from edge_cll.examples import Example
 from edge_cll.model.evidence import Model, Reading
 from edge_cll.model.layers.base import KnownSlots, LayerBase, known_slots, layer_base
-from edge_cll.model.layers.features import Features, blank_example, read_example
+from edge_cll.model.layers.features import Features, blank_example, joined, read_example
 from edge_cll.model.layers.fit import Fit, layered_model
 from edge_cll.model.layers.lesson import fit_layer
 from edge_cll.model.layers.rows import CORRECTION, EXAMPLE, NAME
@@ -36,8 +36,7 @@ class LayeredSnapshot(Snapshot):
 
     @cached_property
     def model(self) -> Model:
-        own = [self.setup.thresholds.get(name, -1) for name in self.knowledge.taught]
-        return layered_model(self.fitted_on, self.fit)._replace(thresholds=np.array(own))
+        return layered_model(self.fitted_on, self.fit)._replace(thresholds=self.own_thresholds)
 
     @cached_property
     def readout(self) -> Readout:
@@ -92,7 +91,7 @@ def personalised(
     sentences = [tokens[row.text].ids for row in (*own, *names)]
     features = _features(below, encoder, sentences, last.features if last else {})
     read = [features[ids] for ids in sentences]
-    arrays = lesson_arrays(
+    arrays = _lesson_arrays(
         own, names, list(taught), list(slots.definitions if slots else ()), tokens
     )
     fit = fit_layer(below, joined(read, blank_example(below)), *arrays)
@@ -120,13 +119,7 @@ def personalised(
     )
 
 
-def joined(rows: Sequence[Features], blank: Features) -> Features:
-    """Return the features of all `rows` together. `blank` gives their shapes if there are none."""
-    none = [part[:0] for part in blank]
-    return Features._make(map(np.concatenate, zip(none, *rows, strict=True)))
-
-
-def lesson_arrays(
+def _lesson_arrays(
     examples: Sequence[Example],
     names: Sequence[Example],
     intents: Sequence[str],

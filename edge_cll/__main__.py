@@ -1,5 +1,6 @@
 """Start the `edge-cll` command, so that Ctrl-C prints no traceback however early it comes."""
 
+import gc
 import os
 import signal
 from importlib import import_module
@@ -11,8 +12,13 @@ def run() -> None:
     # While it loads, a library such as numpy can turn a KeyboardInterrupt into an ImportError.
     if usual is not signal.SIG_IGN:  # A shell has its background jobs ignore Ctrl-C.
         signal.signal(signal.SIGINT, _abort)
+    # Imports make many objects and no garbage, so no collection needs to look at them.
+    gc.disable()
     import_module("edge_cll.learner")
     from edge_cll.cli import main
+
+    gc.freeze()
+    gc.enable()
 
     try:
         signal.signal(signal.SIGINT, usual)

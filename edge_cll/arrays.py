@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,36 +35,16 @@ def squared_distances(left: Array, right: Array) -> Array:
     return distances
 
 
-def target_matrix(rows: Sequence[Collection[str]], intents: Collection[str]) -> Array:
+def target_matrix(
+    rows: Sequence[Collection[str]], intents: Collection[str], dtype: type = np.float32
+) -> Array:
     """Return [rows, intents], with 1 for each intent that a row lists, or the value it maps to."""
     column = {intent: index for index, intent in enumerate(intents)}
-    matrix = np.zeros((len(rows), len(intents)), np.float32)
+    matrix: Array = np.zeros((len(rows), len(intents)), dtype)
     for index, row in enumerate(rows):
         for intent in row:
             matrix[index, column[intent]] = row[intent] if isinstance(row, Mapping) else 1
     return matrix
-
-
-def solve_in_place(
-    matrix: Array, targets: Array, block: int | None = None, last_block: int = 0
-) -> Array:
-    """Solve a positive definite `matrix` [n, n] for `targets` [n, m], overwriting both.
-
-    It goes by blocks, since `np.linalg.solve` holds two more copies of its matrix, in float64.
-    The matrix's `last_block` rows and columns are left holding their Schur complement.
-    """
-    block = block or max(128, len(matrix) // 12)
-    last_start = len(matrix) - last_block
-    edges = sorted({*range(0, last_start, block), last_start, len(matrix)})
-    steps = [(slice(start, stop), slice(stop, None)) for start, stop in pairwise(edges)]
-    for own, rest in steps:
-        solution = np.linalg.inv(matrix[own, own]) @ np.hstack([targets[own], matrix[own, rest]])
-        targets[own], matrix[own, rest] = np.hsplit(solution, [targets.shape[1]])
-        matrix[rest, rest] -= matrix[rest, own] @ matrix[own, rest]
-        targets[rest] -= matrix[rest, own] @ targets[own]
-    for own, rest in reversed(steps):
-        targets[own] -= matrix[own, rest] @ targets[rest]
-    return targets
 
 
 def solve_by_products(multiply: Callable[[Array], Array], targets: Array, steps: int) -> Array:
@@ -86,10 +65,8 @@ def solve_by_products(multiply: Callable[[Array], Array], targets: Array, steps:
 
 
 def positions(vector: Array) -> Array:
-    """Return 0, 1, 2 and so on, for each entry of a vector whose length a graph cannot know."""
-    if isinstance(vector, np.ndarray):
-        return np.arange(len(vector))
-    return np.ones_like(vector, np.int64).cumsum() - 1
+    """Return `np.arange(len(vector))`, in a way that can be recorded."""
+    return np.arange(len(vector)) if isinstance(vector, np.ndarray) else count_to(length(vector))
 
 
 def as_table(*columns: Array) -> Array:
@@ -108,7 +85,7 @@ def look_up(table: Array, ids: Array) -> Array:
     return take(table, np.minimum(ids, len(table) - 1))
 
 
-# The decision is plain numpy, which `bundle/tracing.py` records as an ONNX graph by passing it
+# The decision is plain numpy, which `model/tracing.py` records as an ONNX graph by passing it
 # stand-ins for arrays. Some steps never reach a stand-in through numpy, so they are functions.
 
 
@@ -118,6 +95,33 @@ def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], R
         return then() if condition else otherwise()
     chosen: Result = condition.branch(then, otherwise)
     return chosen
+
+
+def length(array: Any) -> Any:
+    """Return `len(array)`, as a numpy integer."""
+    return np.int64(len(array)) if isinstance(array, np.ndarray) else array.length()
+
+
+def linear(rows: Any, weights: Array, plus: Array) -> Array:
+    """Return `rows @ weights + plus` for float matrices, which a graph does in one step."""
+    result: Array = rows @ weights + plus if _is_real(rows) else rows.linear(weights, plus)
+    return result
+
+
+def relu(values: Any) -> Array:
+    """Return `np.maximum(values, 0)` for floats, which a graph has a faster operator for."""
+    result: Array = np.maximum(values, 0) if _is_real(values) else values.relu()
+    return result
+
+
+def softmax(logits: Any) -> Array:
+    """Return probabilities that sum to 1 along the last axis."""
+    if not _is_real(logits):
+        recorded: Array = logits.softmax()
+        return recorded
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    chances: Array = weights / weights.sum(axis=-1, keepdims=True)
+    return chances
 
 
 def take(table: Array, places: Any, axis: int = 0) -> Array:

@@ -2,7 +2,6 @@
 
 import random
 import string
-from itertools import compress
 
 import numpy as np
 import pytest
@@ -80,9 +79,8 @@ def test_a_live_learner_corrects_each_word_as_the_graph_does(folder, read):
     tokenizer, speller = read_tokenizer(folder), Speller(read_encoder(str(folder)).arrays)
     for word in ["blight", *random.Random(0).sample(sorted(_edits("blight")), 100)]:
         ids = tokenizer.encode(word).ids
-        mask = [1] * len(ids)
-        speller.correct(ids, mask, NO_WORD)
-        assert tokenizer.decode(list(compress(ids, mask))).replace(" ##", "") == read(word)
+        seen = list(speller.correct(ids, NO_WORD).values()) or ids
+        assert tokenizer.decode(seen).replace(" ##", "") == read(word)
 
 
 def test_a_corrected_sentence_has_the_clean_ones_vector_alone_and_in_a_padded_batch(folder):

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from edge_cll.arrays import Array, branch
-from edge_cll.bundle.answering import OUTPUTS, TABLE_SHAPES, Steps, no_answer
+from edge_cll.bundle.answering import OUTPUTS, Steps
 from edge_cll.bundle.sharing import Places, with_weights
-from edge_cll.bundle.tracing import Tensor, for_each_row
 from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, Shape, extra_output, initializers
 from edge_cll.model.evidence import Reading
 from edge_cll.model.state import Snapshot
+from edge_cll.model.tracing import Tensor, for_each_row
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def bundle_model(snapshot: Snapshot, steps: Steps) -> BundleModel:
         return branch(
             steps.is_readable(own_ids),
             lambda: steps.answer(snapshot.model, reading, threshold, allowed),
-            lambda: no_answer(allowed),
+            lambda: steps.no_answer(allowed),
         )
 
     mask = for_each_row(steps.tokens_to_read, ids, padding, shapes=[["tokens"]])
-    shapes = [(intents,), (intents,), (intents, 3), *TABLE_SHAPES]
+    shapes = [(intents,), (intents,), (intents, 3), *steps.table_shapes]
     results = for_each_row(answer, mask, ids, *steps.encode(ids, mask), shapes=shapes)
     outputs: list[tuple[str, str, int, Shape]] = [
         (name, result.name, result.type, ["batch", *shape])

@@ -40,13 +40,18 @@ class EncodedExample:
     vector: Array
     stances: Array | None = None  # Each stance's share of the tokens, once they have been read
     words: MarkedWords | None = None  # Read only where one of its intents has slots
+    # Its last and middle token vectors, kept from its encoding until those two have been read
+    token_vectors: tuple[Array, Array] | None = None
 
 
 class Encoder:
     """A sentence encoder, running in int8 on ONNX Runtime."""
 
     def __init__(self, load: Callable[[], EncoderWeights]) -> None:
-        """Start on what `load` gives, which can then be freed before the runtime copies it."""
+        """Start the encoder whose weights `load` returns.
+
+        It takes a function so that no caller holds the weights while the runtime copies them.
+        """
         weights = load()
         self.architecture, graph = weights.architecture, encoder_graph(weights)
         self.reader = TextReader(weights)
@@ -71,9 +76,12 @@ class Encoder:
         return vectors
 
     def encode_examples(
-        self, examples: Sequence[Example], progress: Progress | None = None
+        self, examples: Sequence[Example], progress: Progress | None = None, keep: bool = False
     ) -> list[EncodedExample]:
-        """Encode a user's examples, and refuse one that has no word that the encoder knows."""
+        """Encode a user's examples, and refuse one that has no word that the encoder knows.
+
+        With `keep` they get their `token_vectors`, which are too large for more than a few.
+        """
         sentences = []
         for example in examples:
             tokens = self.tokenize(example.text)
@@ -84,11 +92,19 @@ class Encoder:
                         "languages, create a store with a multilingual --encoder"
                     )
             sentences.append(tokens.ids)
-        vectors = self.encode(sentences, progress)
-        return [EncodedExample(*row) for row in zip(examples, sentences, vectors, strict=True)]
+        if not keep:
+            vectors = self.encode(sentences, progress)
+            return [EncodedExample(*row) for row in zip(examples, sentences, vectors, strict=True)]
+        rows = {}
+        for row, states, middle in self.read(sentences):
+            vector, kept = pool(states, self.architecture.pooling), (states, middle)
+            rows[row] = EncodedExample(examples[row], sentences[row], vector, token_vectors=kept)
+            if progress:
+                progress(len(rows), len(sentences))
+        return [rows[row] for row in range(len(rows))]
 
     def encode_again(self, rows: Sequence[EncodedExample]) -> tuple[EncodedExample, ...]:
-        """Give rows this encoder's vectors, where only training sets it apart from theirs."""
+        """Return the rows with this encoder's vectors. Their tokeniser must be the same."""
         vectors = self.encode([row.ids for row in rows])
         return tuple(
             EncodedExample(row.example, row.ids, vector)
@@ -96,11 +112,14 @@ class Encoder:
         )
 
     def word_marks(self, sentences: Iterable[TokenIds]) -> Array | None:
-        """Return hashes of the words that typo correction must leave alone, if it does any."""
+        """Return hashes that keep these sentences' words from typo correction, if there is any."""
         return spelling.word_marks(self._speller.joins, sentences) if self._speller else None
 
     def endangered_marks(self, sentences: Iterable[TokenIds], most: int | None = None) -> Array:
-        """Return those `word_marks` that make a difference, among the first `most` words."""
+        """Return the `word_marks` of only those words that typo correction would change.
+
+        It looks at no more than `most` different words.
+        """
         speller = self._speller
         if not speller:
             return np.zeros(1, np.int64)
@@ -110,35 +129,45 @@ class Encoder:
     def token_states(
         self, sentences: Sequence[TokenIds], spared: Array | None = None
     ) -> Iterator[tuple[int, Array]]:
-        """Yield each sentence's row number and last token vectors, as `read` finds them."""
+        """Yield what `read` does, without the middle layer's vectors."""
         return ((row, states) for row, states, _ in self.read(sentences, spared))
 
     def read(
         self, sentences: Sequence[TokenIds], spared: Array | None = None
     ) -> Iterator[tuple[int, Array, Array]]:
-        """Yield each sentence's row number, shortest first, and its last and middle token vectors.
+        """Yield each sentence's row number, and its token vectors in the last and middle layers.
 
-        Given `spared`, typos in all other words are corrected.
+        The shortest sentences come first.
+
+        With `spared`, typos are corrected in all words whose hashes it lacks. A corrected word's
+        vector stands at its first piece, and its other pieces get zeros.
         """
-        for rows in _batches(sentences):
-            ids = [list(sentences[row]) for row in rows]
-            masks = [[1] * len(each) for each in ids]
-            if self._speller and spared is not None:
-                for sentence, mask in zip(ids, masks, strict=True):
-                    self._speller.correct(sentence, mask, spared)
-            feed = {"input_ids": np.array(ids, "i8"), "attention_mask": np.array(masks, "i8")}
-            states, middle = self._session.run(["states", "middle"], feed)
-            for at, (row, mask) in enumerate(zip(rows, masks, strict=True)):
-                if all(mask):
-                    yield row, states[at], middle[at]
-                else:  # The other pieces of a corrected word add nothing to a sum.
-                    counted = np.array(mask, np.float32)[:, None]
-                    yield row, states[at] * counted, middle[at] * counted
+        read, places = list(sentences), {}
+        if self._speller and spared is not None:
+            for row, ids in enumerate(sentences):
+                if corrected := self._speller.correct(ids, spared):
+                    read[row], places[row] = tuple(corrected.values()), list(corrected)
+        for rows in _batches(read):
+            feed = {"input_ids": np.array([read[row] for row in rows], np.int64)}
+            outputs = self._session.run(None, feed)
+            for at, row in enumerate(rows):
+                states, middle = outputs[0][at], outputs[1][at]
+                if row in places:
+                    count = len(sentences[row])
+                    states, middle = (_spread(own, places[row], count) for own in (states, middle))
+                yield row, states, middle
 
 
 def pool(states: Array, pooling: str) -> Array:
     """Return the unit vector of a sentence with token vectors `states` [tokens, size]."""
     return unit(states[0] if pooling == "cls" else states.sum(axis=0))
+
+
+def _spread(vectors: Array, places: list[int], count: int) -> Array:
+    """Return `count` rows, with the `vectors` at their `places` and zeros in the others."""
+    rows = np.zeros((count, vectors.shape[1]), np.float32)
+    rows[places] = vectors
+    return rows
 
 
 def _batches(sentences: Sequence[TokenIds]) -> Iterator[list[int]]:

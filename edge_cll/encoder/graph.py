@@ -1,7 +1,8 @@
 """The int8 ONNX graph of a BERT or ELECTRA sentence encoder.
 
-Activations are rounded with one scale a token. ONNX Runtime's own dynamic quantisation takes one
-scale for the whole batch, which makes a sentence's vector depend on its batch-mates and padding.
+Activations are rounded to a fixed range, or with one scale for each token. ONNX Runtime's own
+dynamic quantisation takes one scale for the whole batch, which would make a sentence's vector
+depend on the other sentences and on the padding.
 """
 
 from collections.abc import Sequence
@@ -17,20 +18,11 @@ _STEP = np.array(1 / 127, np.float32)
 _ZERO_POINT = np.array(128, np.uint8)
 
 
-def inputs_model(weights: EncoderWeights) -> bytes:
-    """Return a model whose outputs are each linear map's inputs, named as its weight is."""
-    network = Network(weights)
-    for name, inputs in network.linear_inputs.items():
-        width = weights.arrays[name].shape[1]
-        network.graph.output(name, inputs, FLOAT, ["batch", "tokens", width])
-    return network.graph.to_bytes()
-
-
 class Network:
-    """A graph from token ids and their mask as far as each token's vector, `states`.
+    """The nodes from token ids to each token's vector, `states`.
 
     A linear head commutes with pooling, so it is applied to the tokens, and any span of them can
-    then be pooled. Given the words that are `spared`, it corrects typos in the others.
+    then be pooled.
 
     `middle` has the tokens' vectors halfway up. They still show each word and its grammar, where
     the last layer's show mostly the sentence's topic.
@@ -39,40 +31,42 @@ class Network:
     def __init__(
         self,
         weights: EncoderWeights,
+        graph: Graph,
+        ids: str,
+        mask: str | None = None,
         spared: Array | str | None = None,
-        graph: Graph | None = None,
-        inputs: tuple[str, str] | None = None,
     ) -> None:
-        """Add the nodes to `graph`. Without `inputs`, the ids and the mask are new inputs of it."""
-        self.graph = graph or Graph()
-        self.op = self.graph.op
+        """Add the nodes to `graph`, which has the values `ids` and `mask` [batch, tokens].
+
+        Sentences that are not padded need no mask, and run faster without it. With a mask and
+        `spared`, typos are corrected in all words whose hashes `spared` lacks.
+        """
+        self.graph, self.op = graph, graph.op
         self.arrays, self.architecture = weights.arrays, weights.architecture
         self.linear_inputs: dict[str, str] = {}
-        ids, mask = inputs or (
-            self.graph.input("input_ids", INT64, ["batch", "tokens"]),
-            self.graph.input("attention_mask", INT64, ["batch", "tokens"]),
-        )
-        read = spelling.Corrected(ids, mask)
-        if spared is not None:
-            read = spelling.correct_typos(self.graph, self.arrays, *read, spared)
-        hidden = self._embed(*read)
-        padding = self.op("Cast", read.mask, to=INT32)
+        if mask and spared is not None:
+            ids, mask = spelling.correct_typos(graph, self.arrays, ids, mask, spared)
+        hidden = self._embed(ids, mask)
+        padding = self.op("Cast", mask, to=INT32) if mask else ""
         for index in range(self.architecture.layers):
             hidden = self._layer(f"encoder.layer.{index}", hidden, padding)
             if index == (self.architecture.layers - 1) // 2:
                 self.middle = hidden
         self.states = self._linear("head", hidden) if "head.weight" in self.arrays else hidden
-        if spared is not None:  # The masked pieces of a corrected word add nothing to a sum.
-            counted = self.op("Unsqueeze", self.op("Cast", read.mask, to=FLOAT), np.array([-1]))
+        if mask and spared is not None:  # A corrected word's masked pieces add nothing to a sum.
+            counted = self.op("Unsqueeze", self.op("Cast", mask, to=FLOAT), np.array([-1]))
             self.states = self.op("Mul", self.states, counted)
             self.middle = self.op("Mul", self.middle, counted)
 
-    def _embed(self, ids: str, mask: str) -> str:
+    def _embed(self, ids: str, mask: str | None) -> str:
         op, words = self.op, self._look_up("embeddings.word_embeddings.weight", ids)
         positions = widen(self.arrays, "embeddings.position_embeddings.weight")
         segment = widen(self.arrays, "embeddings.token_type_embeddings.weight")[0]
         positions = positions[: self.architecture.max_tokens] + segment
-        used = op("Gather", positions, op("CumSum", mask, np.array(1), exclusive=1))
+        if mask:
+            used = op("Gather", positions, op("CumSum", mask, np.array(1), exclusive=1))
+        else:
+            used = op("Slice", positions, np.array([0]), op("Shape", ids, start=1))
         hidden = self._norm("embeddings", words, used)
         if "embeddings_project.weight" in self.arrays:
             hidden = self._linear("embeddings_project", hidden)
@@ -147,7 +141,7 @@ class Network:
 class FixedNetwork(Network):
     """The network for weights that come with a fixed range for each linear map's inputs.
 
-    No step then depends on the values' size, which spares most of the work between the products.
+    No step then depends on the values' size, which saves most of the work between the products.
     """
 
     def _attention(self, name: str, hidden: str, padding: str) -> str:
@@ -190,20 +184,25 @@ class FixedNetwork(Network):
         return self.op("QuantizeLinear", smooth, step, zero), step, zero
 
 
-def int8_network(
-    weights: EncoderWeights,
-    spared: Array | str | None = None,
-    graph: Graph | None = None,
-    inputs: tuple[str, str] | None = None,
-) -> Network:
-    """Return the int8 network that suits these weights."""
-    fixed = any(name.endswith(RANGE) for name in weights.arrays)
-    return (FixedNetwork if fixed else Network)(weights, spared, graph, inputs)
+def int8_network(weights: EncoderWeights) -> type[Network]:
+    """Return the kind of int8 network that suits these weights."""
+    return FixedNetwork if any(name.endswith(RANGE) for name in weights.arrays) else Network
 
 
 def encoder_graph(weights: EncoderWeights) -> Graph:
-    """Return the graph from token ids and their mask to `states` and `middle`."""
-    network = int8_network(weights, graph=Graph(large_apart=True))
-    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    network.graph.output("middle", network.middle, FLOAT, ["batch", "tokens", "width"])
-    return network.graph
+    """Return the graph from `input_ids`, which are not padded, to `states` and `middle`."""
+    graph = Graph(large_apart=True)
+    ids = graph.input("input_ids", INT64, ["batch", "tokens"])
+    network = int8_network(weights)(weights, graph, ids)
+    graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
+    graph.output("middle", network.middle, FLOAT, ["batch", "tokens", "width"])
+    return graph
+
+
+def inputs_model(weights: EncoderWeights) -> bytes:
+    """Return a model whose outputs are each linear map's inputs, named as its weight is."""
+    graph = Graph()
+    network = Network(weights, graph, graph.input("input_ids", INT64, ["batch", "tokens"]))
+    for name, inputs in network.linear_inputs.items():
+        graph.output(name, inputs, FLOAT, ["batch", "tokens", weights.arrays[name].shape[1]])
+    return graph.to_bytes()

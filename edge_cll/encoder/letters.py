@@ -1,4 +1,4 @@
-"""The letters of tokens, as numbers. Slots' lists go by them, so a bundle needs only token ids."""
+"""Spell tokens as numbers, so that a bundle can search slots' lists from token ids alone."""
 
 from collections.abc import Collection
 from functools import lru_cache

@@ -17,6 +17,8 @@ from edge_cll.arrays import Array
 FLOAT, INT32, INT64, BOOL = 1, 6, 7, 9
 CONTRIB = "com.microsoft"
 TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int16": 5, "int32": 6, "int64": 7, "bool": 9}
+# numpy is slow to give a dtype's name, and every start writes hundreds of constants.
+_TYPE_OF_DTYPE = {np.dtype(name): kind for name, kind in TYPES.items()}
 _IR_VERSION = 8
 _LARGE = 2**16
 _OPSETS = {"": 17, CONTRIB: 1}
@@ -40,7 +42,7 @@ class Graph:
     """Nodes in the order that they run. Methods return the name of the value that they make.
 
     With `large_apart`, large constants stay out of the bytes and are kept in `apart`, for a session
-    to take from memory. That spares three copies of each.
+    to take from memory. That saves three copies of each.
     """
 
     def __init__(self, large_apart: bool = False) -> None:
@@ -140,7 +142,7 @@ def _output(name: str, value: str, kind: int, shape: Shape | None) -> Message:
 
 def _initializer(name: str, array: Array, apart: bool = False) -> Message:
     tensor = [piece for size in array.shape for piece in _field(1, size)]
-    tensor += _field(2, TYPES[array.dtype.name]) + _field(8, name)
+    tensor += _field(2, _TYPE_OF_DTYPE[array.dtype]) + _field(8, name)
     if apart:  # External data, whose location is never opened.
         return _field(
             5, tensor + _field(13, _field(1, "location") + _field(2, "-")) + _field(14, 1)

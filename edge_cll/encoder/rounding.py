@@ -95,8 +95,7 @@ def _feeds(weights: EncoderWeights, sentences: list[str]) -> Iterator[dict[str, 
     tokenizer = Tokenizer.from_str(weights.tokenizer)
     tokenizer.enable_truncation(weights.architecture.max_tokens)
     for encoding in tokenizer.encode_batch(sentences):
-        ids = np.array([encoding.ids], np.int64)
-        yield {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        yield {"input_ids": np.array([encoding.ids], np.int64)}
 
 
 def _smoothing_factors(peaks: Array, share: float) -> Array:

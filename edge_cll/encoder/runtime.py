@@ -12,32 +12,38 @@ _MOST_THREADS = 4
 
 
 class _Session:
-    """A session that no fork copies in the midst of a run, when the runtime holds its locks."""
+    """A session. A fork waits for its runs, since the child would inherit their locks."""
 
     def __init__(self, session: Any) -> None:
-        self._session = session
+        self._session, self._outputs = session, [output.name for output in session.get_outputs()]
+        # The runtime's Python wrapper only adds checks, which take 1% of a query on each run.
+        self._run = getattr(session, "_sess", session).run
 
     def run(self, outputs: list[str] | None, feed: Mapping[str, Array]) -> Any:
+        """Return the arrays that `outputs` names, or with None all of them."""
         with delaying_forks():
-            return self._session.run(outputs, feed)
+            return self._run(outputs or self._outputs, feed, None)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._session, name)
 
 
 def start_session(
-    model: bytes, apart: Mapping[str, Array] | None = None, plain: bool = False
+    model: bytes,
+    apart: Mapping[str, Array] | None = None,
+    plain: bool = False,
+    threads: int | None = None,
 ) -> Any:
     """Return an ONNX Runtime session that runs `model` on the CPU.
 
     `apart` holds the large constants that a `Graph` keeps outside its bytes. A `plain` graph has
-    nothing left to optimise, and so starts sooner.
+    nothing left to optimise, and so starts sooner. `threads` defaults to `thread_count()`.
     """
     import onnxruntime  # Late, so that `--help` and wrong usage do not wait for it.
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = threads or thread_count()
     options.log_severity_level = 4
     # Threads that spin between queries drain a battery.
     options.add_session_config_entry("session.force_spinning_stop", "1")

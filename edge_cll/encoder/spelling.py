@@ -1,11 +1,12 @@
-"""Typo correction, as nodes of the encoder's graph, so that a bundle gets the same answers.
+"""Correct typos, in ONNX nodes, so that a bundle corrects them as Python does.
 
-A slip cuts a word into pieces that mean other things. So a word of several pieces that is one edit
-from a common word, and is not known to be right, is read as that word. Token ids stay as typed.
+A typo makes the tokeniser cut a word into pieces that mean other things. So a word of several
+pieces is read as a common word that is one edit away, unless the word list has it as it is.
 
-Only queries are corrected, and never in a taught word: "iban" is one edit from "iran".
+Only queries are corrected, and never in a word that the user has taught: "iban" is one edit from
+"iran". The argument `spared` holds the hashes of those words, as `word_marks` gives them.
 
-A word is handled as one integer, with five bits a letter and the first letter lowest.
+For arithmetic, a word is one integer, its *code*, with five bits a letter and the first lowest.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,7 +27,7 @@ SHORTEST, LONGEST = 4, 11
 _BASE = 32
 _PLACES = _BASE ** np.arange(LONGEST + 1, dtype=np.int64)
 _LETTERS = np.arange(1, 27, dtype=np.int64)
-# A prime. Where two common words share a slot, the rarer one is never offered.
+# The size of the hash table of common words, a prime. Of two that collide, the rarer is left out.
 _SLOTS = 131_071
 # A taught word is known by a checksum of its pieces, modulo this prime.
 _MARKS = 1_048_573
@@ -34,7 +35,7 @@ _REMEMBERED_WORDS = 4096
 
 
 class Corrected(NamedTuple):
-    """Values [batch, tokens]. The first piece stands for a corrected word; the rest are masked."""
+    """Values [batch, tokens]. A correction replaces a word's first piece, and masks the others."""
 
     ids: str
     mask: str
@@ -60,8 +61,8 @@ def spelling_arrays(words: Iterable[str], tokenizer: Tokenizer) -> dict[str, Arr
     return {PREFIX + name: array for name, array in arrays.items()}
 
 
-def is_right(arrays: Mapping[str, Array], pieces: Sequence[int]) -> bool:
-    """Tell whether a word of at most `LONGEST` letters is known to be spelled right."""
+def _is_listed(arrays: Mapping[str, Array], pieces: Sequence[int]) -> bool:
+    """Tell whether the word list has this word, which must have at most `LONGEST` letters."""
     code = 0
     for piece in reversed(pieces):
         code *= _BASE ** int(arrays[PREFIX + "sizes"][piece])
@@ -75,7 +76,7 @@ def word_mark(pieces: Sequence[int]) -> int:
 
 
 def word_marks(joins: Array, sentences: Iterable[Sequence[int]]) -> Array:
-    """Return the `word_mark` of each word of several pieces, and a 0 so that there is one."""
+    """Return the `word_mark` of each word of several pieces, and a 0, so it is never empty."""
     ids = np.array([0, *(token for sentence in sentences for token in sentence)], np.int64)
     starts = np.flatnonzero(joins[ids] == 0)
     marks = np.add.reduceat(ids * ids, starts) % _MARKS
@@ -83,7 +84,7 @@ def word_marks(joins: Array, sentences: Iterable[Sequence[int]]) -> Array:
 
 
 def marks_between(ids: Array, firsts: Array, ends: Array) -> Array:
-    """Return the `word_mark` of the `ids` from each of `firsts` up to `ends`, as a graph can."""
+    """Return the `word_mark` of each word `ids[first:end]`, in steps that a bundle can record."""
     squares = ids * ids
     sums = squares.cumsum()
     marks: Array = (sums[ends - 1] - (sums - squares)[firsts]) % _MARKS
@@ -165,10 +166,7 @@ def _code(word: str) -> int:
 
 
 class Speller:
-    """Typo correction for a live learner, a word at a time, so that a clean query pays nothing.
-
-    It runs the same nodes as a bundle does.
-    """
+    """Corrects typos in Python. It runs a bundle's nodes, but only on words that may have one."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._arrays = {k: array for k, array in arrays.items() if k.startswith(PREFIX)}
@@ -187,16 +185,24 @@ class Speller:
                 if SHORTEST <= length <= LONGEST:
                     yield slice(start, stop)
 
-    def correct(self, ids: list[int], mask: list[int], spared: Array) -> None:
-        """Change `ids` and `mask` in place, as the nodes of `correct_typos` would."""
-        for word in list(self.words(ids)):
+    def correct(self, ids: Sequence[int], spared: Array) -> dict[int, int]:
+        """Return the tokens to read, by their places in `ids`, or nothing if there is no typo.
+
+        They are the tokens that the nodes of `correct_typos` leave unmasked.
+        """
+        tokens: dict[int, int] = {}
+        for word in self.words(ids):
             pieces = tuple(ids[word])
             if word_mark(pieces) not in spared and (token := self.offered(pieces)):
-                ids[word.start], mask[word] = token, [1] + [0] * (len(pieces) - 1)
+                tokens = tokens or dict(enumerate(ids))
+                tokens[word.start] = token
+                for place in range(word.start + 1, word.stop):
+                    del tokens[place]
+        return tokens
 
     def _offered(self, pieces: tuple[int, ...]) -> int:
-        """Return the token that a word is read as, or 0 if it stays."""
-        if is_right(self._arrays, pieces):
+        """Return the token that corrects a word, or 0 if the word stays as it is."""
+        if _is_listed(self._arrays, pieces):
             return 0
         [[ids], [mask]] = self._session.run(None, {"pieces": np.array([pieces], np.int64)})
         # The ids alone would not tell: "romantica" is corrected to its own first piece.

@@ -79,7 +79,7 @@ class TextReader:
         return Tokens(tuple(ids), known, bool(encoding.overflowing), encoding)
 
     def kind(self, token: int) -> int:
-        """Return what a token counts for in `is_readable`."""
+        """Return whether a token is unknown, a symbol or a word, as `is_readable` takes it."""
         text = self.tokenizer.id_to_token(token)
         if text is None or token in self.unknown:
             return _UNKNOWN

@@ -78,7 +78,7 @@ def quantise(
 
 
 def by_column(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """Return `arrays` with the linear maps in column order, which spares each start a copy."""
+    """Return `arrays` with the linear maps in column order, which saves a copy at each start."""
     result = dict(arrays)
     for name, array in arrays.items():
         if name + SCALE in arrays and "embeddings." not in name:

@@ -51,7 +51,7 @@ _ROLES = np.array([_role(*kinds) for kinds in product(range(_KINDS), repeat=3)])
 
 
 class Heard(NamedTuple):
-    """An utterance of T tokens and two end marks, as the decision goes by it."""
+    """An utterance of T tokens and two end marks, with what the two heads found in it."""
 
     ids: Array  # [T + 2]
     states: Array  # [T + 2, d]: the tokens' vectors
@@ -90,7 +90,7 @@ class Splitter:
         )
         if cuts is not None:
             return self._cut(whole, ids, states, cuts, MAX_TOKENS)
-        # Most utterances have no separator, and are spared the search.
+        # Most utterances have no separator, and skip the search.
         may_cut = look_up(self._may_cut, ids).any()
         return branch(
             may_cut, lambda: self._cut(whole, ids, states, False, MAX_CLAUSES), lambda: whole

@@ -1,4 +1,4 @@
-"""Part an utterance into its commands.
+"""Split an utterance into its commands.
 
 The command head cuts it into *segments*, with or without a conjunction, and each segment may ask
 for an intent of its own. As part of the decision, this is recorded for bundles too, and follows
@@ -143,10 +143,12 @@ def without_repeats(commands: Array, slots: Array, ids: Array) -> tuple[Array, A
     marks = (sums[slots[:, 3] - 1] - sums[slots[:, 2] - 1] + 1) * (slots[:, 1] + 1) % _PRIME
     owners = np.concatenate([slots[:, 0], numbers[:1]])  # One more, so that no table is empty
     marks = (np.concatenate([marks + 1, numbers[:1]]) * (owners == numbers[:, None])).sum(axis=1)
-    same_intent = commands[:, :1] == commands[:, 0]
+    kinds = commands[:, 0] + _PRIME * commands[:, 3:].sum(axis=1)  # Fixed slots count too.
+    same_intent = kinds[:, None] == kinds
     same = same_intent & (marks[:, None] == marks)
     is_outdone = (marks == 0) & (same_intent & (marks > 0)).any(axis=1)
     stays = (same.argmax(axis=1) == numbers) & ~is_outdone
     merged = as_table(commands[:, 0], commands[:, 1], (same * commands[:, 2]).max(axis=1))
+    merged = np.concatenate([merged, commands[:, 3:]], axis=1)
     renumbered = np.concatenate([(stays.cumsum() - 1)[slots[:, 0]][:, None], slots[:, 1:]], axis=1)
     return merged[stays], renumbered[stays[slots[:, 0]]]

@@ -1,4 +1,4 @@
-"""The first half of the decision: what the heads and the read-out make of an utterance.
+"""The first half of the decision: run the heads and the read-out on an utterance.
 
 Nothing is chosen here. It is recorded for bundles too, and follows `decision.py`'s rules.
 """
@@ -8,19 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, positions
+from edge_cll.arrays import Array, branch, length, positions
 from edge_cll.model.clauses import Heard, Parts, Splitter
-from edge_cll.model.commands import (
-    Segments,
-    find_cuts,
-    find_segments,
-)
+from edge_cll.model.commands import Segments, find_segments
 from edge_cll.model.exclusions import Exclusions
+from edge_cll.model.heads import Heads
 from edge_cll.model.readout import Readout
 from edge_cll.model.slots.carriers import without_values
+from edge_cll.model.slots.fixed import Chooser
 from edge_cll.model.slots.tagger import Tagger
 from edge_cll.model.slots.words import Text
-from edge_cll.model.windows import WindowNetwork, window
+from edge_cll.model.windows import window
 from edge_cll.model.withholding import Judge
 
 # The raw score from which an utterance plainly names an intent.
@@ -37,9 +35,10 @@ class Model(NamedTuple):
     counter: Mapping[str, Array]  # The weights of the count predictor
     judge: Judge | None  # None if the encoder has no stance head
     thresholds: Array  # [C]: each intent's own, or -1 if it has none
-    command_head: WindowNetwork | None  # None if the encoder has none
+    heads: Heads
     exclusions: Exclusions
     tagger: Tagger | None  # None if no slot is marked
+    chooser: Chooser | None = None  # None if no example has a fixed slot
 
 
 class Reading(NamedTuple):
@@ -52,7 +51,7 @@ class Reading(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """What the read-out makes of an utterance, before anything is chosen."""
+    """The read-out's scores for an utterance, before anything is chosen."""
 
     parts: Parts
     part_scores: Array  # [P, C], unbounded
@@ -73,14 +72,14 @@ def weigh(model: Model, ids: Array, states: Array) -> Evidence:
         mixed: Array = whole + readout.clause_weight * (best - whole)
         return mixed
 
-    has_clauses = parts.spans[1:].any()
+    has_clauses = length(parts.spans) > 1
     return Evidence(parts, part_scores, branch(has_clauses, with_best_clause, lambda: whole))
 
 
 def hear(model: Model, reading: Reading) -> Heard:
-    """Run the heads that the store has."""
-    ids, states, head = reading.ids, reading.states, model.command_head
-    cuts = find_cuts(head, ids, reading.middle) if head else 0 * states[1:-1, 0]
+    """Find where further commands may start, and each token's stance."""
+    ids, states = reading.ids, reading.states
+    cuts, stances = model.heads.read(ids, states, reading.middle)
 
     def without_exclusions() -> Array:
         """Start no command in "rather than the", or just after it."""
@@ -89,7 +88,6 @@ def hear(model: Model, reading: Reading) -> Heard:
         return kept
 
     sure_cuts = branch(cuts.any(), without_exclusions, lambda: cuts)
-    stances = model.judge.reader.read(ids, states) if model.judge else states[1:-1, :1]
     return Heard(ids, states, sure_cuts, stances)
 
 
@@ -105,16 +103,19 @@ def weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
         tried: Array = cuts + _DOUBTFUL * starts.any(axis=1)
         return tried
 
-    tried = heard
-    if model.command_head:
-        names_two = clauses.any() & ((evidence.scores >= NAMED).sum() > 1) & ~cuts.any()
-        tried = heard._replace(cuts=branch(names_two, at_clauses, lambda: cuts))
+    def if_two_are_named() -> Array:
+        names_two = ((evidence.scores >= NAMED).sum() > 1) & ~cuts.any()
+        return branch(names_two, at_clauses, lambda: cuts)
+
+    if model.heads.commands:
+        tried = branch(length(clauses) > 0, if_two_are_named, lambda: cuts)
+        heard = Heard(heard.ids, heard.states, tried, heard.stances)
 
     def found() -> Segments:
-        segments = find_segments(model.readout, tried)
-        return branch(segments.spans[1:].any(), lambda: segments, lambda: whole)
+        segments = find_segments(model.readout, heard)
+        return branch(length(segments.spans) > 1, lambda: segments, lambda: whole)
 
-    return evidence, branch(tried.cuts.any(), found, lambda: whole)
+    return evidence, branch(heard.cuts.any(), found, lambda: whole)
 
 
 def by_carriers(
@@ -125,7 +126,10 @@ def by_carriers(
     segments: Segments,
     repeated: Array,
 ) -> tuple[Heard, Evidence, Segments]:
-    """Hear and weigh the utterance again, without slots' values that would mislead."""
+    """Score the utterance again without slots' values, if they would suggest a wrong intent.
+
+    `said`, `evidence` and `segments` are those of the utterance as it was said.
+    """
     tagger, named = model.tagger, evidence.scores >= NAMED
     if not tagger or model.splitter.pooling != "mean":
         return said, evidence, segments

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, branch, positions, stack_rows, take
+from edge_cll.arrays import FAR, Array, branch, length, positions, stack_rows, take
 from edge_cll.model.clauses import Parts
 from edge_cll.model.readout import Readout
 
@@ -42,7 +42,7 @@ def _score_features(scores: Array, whole: Array) -> list[Any]:
 def _clause_features(parts: Parts, part_scores: Array, better: Array) -> list[Any]:
     """Tell whether an intent wins a clause of its own. An utterance that is not cut is one."""
     lengths = np.log(parts.spans.sum(axis=1) + 1)
-    part_count = np.ones_like(lengths).sum()
+    part_count = length(lengths)
     first_clause = (part_count > 1).astype(np.int64)
     scores = part_scores[first_clause:]
     clause_lengths, conjunctions = lengths[first_clause:], parts.conjunctions[first_clause:]
@@ -83,7 +83,7 @@ def _example_features(readout: Readout, vector: Array, top: Array, better: Array
             (together * better).max(axis=1),
             extra_by_intent[1:],
             extra_by_intent[0],
-            extra.sum() / np.ones_like(extra).sum(),
+            extra.sum() / length(extra),
             (nearness * extra).sum() / nearness.sum(),
         )
 

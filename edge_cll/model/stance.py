@@ -1,14 +1,14 @@
 """Read the stance of each token: whether it is part of a request, a prohibition or a mention.
 
 The head is two small attention blocks over the encoder's token vectors. `edge-cll train-stance`
-trains it. As part of the decision, `StanceReader.read` is recorded for bundles too.
+trains it. As part of the decision, `StanceReader.read` is recorded as a graph (`heads.py`).
 """
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from edge_cll.arrays import Array, look_up, positions, take
+from edge_cll.arrays import Array, linear, look_up, positions, relu, softmax, take
 from edge_cll.encoder.weights import MAX_TOKENS
 
 # The head's outputs, each with an example. Their order is part of the format of its weights.
@@ -55,23 +55,33 @@ class StanceReader:
         self._rows = np.append(weights["word_rows"], 0)
         # A negative distance counts from the end of this table, as numpy and ONNX both index.
         distances = np.r_[0:MAX_TOKENS, -MAX_TOKENS:0].clip(-REACH, REACH) + REACH
-        self._biases = np.array([weights[f"{n}.distance"][:, distances] for n in range(BLOCKS)])
+        self._biases = [weights[f"{n}.distance"][:, distances] for n in range(BLOCKS)]
+        # Each block's maps [width, 3 * heads * size] to all heads' queries, keys and values
+        self._maps = [
+            np.hstack([own for part in ("query", "key", "value") for own in weights[f"{n}.{part}"]])
+            for n in range(BLOCKS)
+        ]
 
     def read(self, ids: Array, states: Array) -> Array:
         """Return the chances [T - 2, S] of each stance, for the tokens between the end marks."""
-        weights = self._weights
-        rows = look_up(self._rows, ids)
-        hidden = states @ weights["project"] + take(weights["words"], rows)
-        places = positions(ids)
-        biases = take(self._biases, places - places[:, None], axis=2)
+        weights, places = self._weights, positions(ids)
+        words = take(weights["words"], look_up(self._rows, ids))
+        hidden, distances = linear(states, weights["project"], words), places - places[:, None]
         for n in range(BLOCKS):
-            keys = weights[f"{n}.key"].swapaxes(1, 2) @ hidden.T
-            attention = _softmax(hidden @ weights[f"{n}.query"] @ keys + biases[n])
-            attended = attention @ (hidden @ weights[f"{n}.value"])
-            hidden = hidden + (attended @ weights[f"{n}.merge"]).sum(axis=0)
-            wide = np.maximum(hidden @ weights[f"{n}.widen"] + weights[f"{n}.widen_bias"], 0)
-            hidden = hidden + wide @ weights[f"{n}.narrow"]
-        return _softmax(hidden[1:-1] @ weights["classify"] + weights["classify_bias"])
+            hidden = self._with_attention(n, hidden, distances)
+            wide = relu(linear(hidden, weights[f"{n}.widen"], weights[f"{n}.widen_bias"]))
+            hidden = linear(wide, weights[f"{n}.narrow"], hidden)
+        return softmax(linear(hidden[1:-1], weights["classify"], weights["classify_bias"]))
+
+    def _with_attention(self, block: int, hidden: Array, distances: Array) -> Array:
+        """Add one block's attention to `hidden` [T, width]. `distances` [T, T] are the tokens'."""
+        merge = self._weights[f"{block}.merge"]
+        heads, size, width = merge.shape
+        mapped = (hidden @ self._maps[block]).reshape(-1, 3, heads, size).transpose(1, 2, 0, 3)
+        queries, keys, values = mapped[0], mapped[1], mapped[2]  # Each is [heads, T, size].
+        logits = queries @ keys.transpose(0, 2, 1) + take(self._biases[block], distances, axis=1)
+        attended = (softmax(logits) @ values).transpose(1, 0, 2).reshape(-1, heads * size)
+        return linear(attended, merge.reshape(-1, width), hidden)
 
 
 def fits(weights: Mapping[str, Array], size: int) -> bool:
@@ -81,9 +91,3 @@ def fits(weights: Mapping[str, Array], size: int) -> bool:
     except (KeyError, IndexError, ValueError):
         return False
     return chances.shape == (1, len(STANCES))
-
-
-def _softmax(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    chances: Array = weights / weights.sum(axis=-1, keepdims=True)
-    return chances

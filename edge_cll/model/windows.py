@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from edge_cll.arrays import Array, look_up, take
+from edge_cll.arrays import Array, linear, look_up, positions, relu, take
 
 
 class WindowNetwork:
@@ -25,16 +25,20 @@ class WindowNetwork:
     def read(self, ids: Array, vectors: Array) -> Array:
         """Return outputs [n, m] for n tokens or words, from their `ids` and `vectors` [n, d]."""
         weights = self._weights
-        hidden = vectors @ weights["project"] + take(weights["words"], look_up(self._rows, ids))
+        words = take(weights["words"], look_up(self._rows, ids))
+        hidden = linear(vectors, weights["project"], words)
+        width, places = weights["project"].shape[1], positions(ids)[:, None]
         for n in range(self._blocks):
-            wide = window(hidden, 2**n) @ weights[f"{n}.widen"] + weights[f"{n}.widen_bias"]
-            hidden = hidden + np.maximum(wide, 0) @ weights[f"{n}.narrow"]
-        outputs: Array = hidden @ weights["output"] + weights["output_bias"]
-        return outputs
+            zeros = np.zeros((2**n, width), np.float32)
+            windows = take(np.concatenate([zeros, hidden, zeros]), places + 2**n * np.arange(3))
+            flat = windows.reshape(-1, 3 * width)
+            wide = linear(flat, weights[f"{n}.widen"], weights[f"{n}.widen_bias"])
+            hidden = linear(relu(wide), weights[f"{n}.narrow"], hidden)
+        return linear(hidden, weights["output"], weights["output_bias"])
 
 
-def window(rows: Array, reach: int = 1) -> Array:
-    """Return [n, ..., 3d]: each row between those `reach` before and after it, or zeros."""
-    zeros = [rows[:1] * 0] * reach
-    padded = np.concatenate([*zeros, rows, *zeros])
-    return np.concatenate([padded[: -2 * reach], rows, padded[2 * reach :]], axis=-1)
+def window(rows: Array) -> Array:
+    """Return [n, ..., 3d]: each row between the one before and the one after it, or zeros."""
+    zeros = rows[:1] * 0
+    padded = np.concatenate([zeros, rows, zeros])
+    return np.concatenate([padded[:-2], rows, padded[2:]], axis=-1)

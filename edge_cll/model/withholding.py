@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, as_table, is_best, take
+from edge_cll.arrays import FAR, Array, as_table, is_best, length, take
 from edge_cll.model.clauses import Heard, Splitter, bounds
 from edge_cll.model.intent_stances import IntentStances
 from edge_cll.model.readout import Readout
-from edge_cll.model.stance import StanceReader, stance_mask
+from edge_cll.model.stance import stance_mask
 
 # A reason's number is its place here, plus one. The numbers are part of the bundle's format.
 REASONS = ("negated", "mentioned")
@@ -77,7 +77,7 @@ class Clauses(NamedTuple):
 def find_clauses(splitter: Splitter, readout: Readout, heard: Heard, allowed: Array) -> Clauses:
     """Cut the utterance at its conjunctions, punctuation and cuts, and score each clause."""
     parts = splitter.split(heard.ids, heard.states, heard.cuts > 0)
-    first = parts.spans[1:].any().astype(np.int64)  # The whole counts only if it is not cut.
+    first = (length(parts.spans) > 1).astype(np.int64)  # The whole counts only if it is not cut.
     vectors, spans = parts.vectors[first:], parts.spans[first:]
     scores = readout.classifier.scores(readout.features(vectors), heard.ids[1:-1], spans)
     scores = np.where(allowed, scores, -FAR)
@@ -85,9 +85,8 @@ def find_clauses(splitter: Splitter, readout: Readout, heard: Heard, allowed: Ar
 
 
 class Judge(NamedTuple):
-    """The learned arrays that withholding takes."""
+    """Decides which intents to withhold, by the stances that each one answers to."""
 
-    reader: StanceReader
     splitter: Splitter
     readout: Readout
     accepted: IntentStances

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from edge_cll.arrays import branch, stack_rows, take, unit
-from edge_cll.bundle.tracing import Tensor, for_each_row
+from edge_cll.arrays import branch, length, linear, positions, relu, softmax, stack_rows, take, unit
 from edge_cll.encoder.onnx_writer import FLOAT, Graph
 from edge_cll.encoder.runtime import start_session
+from edge_cll.model.tracing import Tensor, for_each_row
 
 TABLE = np.arange(24, dtype=np.float32).reshape(6, 4)
 ROWS = np.array([[0.5, -1, 0.5, 2], [3, 0.25, 0, -2], [0, 0, 0, 0]], np.float32)
@@ -22,6 +22,8 @@ FUNCTIONS = {
     "stacking": lambda x: stack_rows([x, 1.5, x[0], x > 0]).T[1],
     "joining": lambda x: np.concatenate([np.ones_like(x), np.where(x > 0, x, 9)]),
     "a curve": lambda x: np.interp(x, np.array([0, 0.3, 1]), np.array([0, 0.8, 1])),
+    "a layer": lambda x: softmax(relu(linear(x[None], TABLE[:4] / 9, TABLE[0] - 1)))[0],
+    "lengths": lambda x: x + length(x[x > 0]) + positions(x[x >= 0]).sum(),
     "a branch": lambda x: branch((x > 0).any(), lambda: x[x > 0].max() * x, lambda: x - 1),
 }
 

@@ -143,6 +143,22 @@ class Tensor(NDArrayOperatorsMixin):
         diagonal: Tensor = (self * self._op("EyeLike")).sum(axis=0)
         return diagonal
 
+    def length(self) -> "Tensor":
+        """Record `arrays.length`."""
+        return self._shape()[0]
+
+    def linear(self, weights: Any, plus: Any) -> "Tensor":
+        """Record `arrays.linear`."""
+        return self._op("Gemm", weights, plus)
+
+    def relu(self) -> "Tensor":
+        """Record `arrays.relu`."""
+        return self._op("Relu")
+
+    def softmax(self) -> "Tensor":
+        """Record `arrays.softmax`."""
+        return self._op("Softmax")
+
     def take_from(self, table: Array, axis: int) -> "Tensor":
         """Record `arrays.take`."""
         return self._tensor(table)._op("Gather", self, axis=axis)

@@ -1,0 +1,54 @@
+"""Run the stance head and the command head on an encoded utterance.
+
+Together they are about a hundred small steps, which ONNX Runtime takes in about two thirds of
+numpy's time. So Python runs a recording of them, as a bundle does. No lesson changes their weights,
+so the recording is made at the first query and then kept.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from edge_cll.arrays import Array
+from edge_cll.encoder.onnx_writer import FLOAT, INT64, Graph
+from edge_cll.encoder.runtime import start_session
+from edge_cll.model.commands import find_cuts
+from edge_cll.model.stance import StanceReader
+from edge_cll.model.tracing import Tensor
+from edge_cll.model.windows import WindowNetwork
+
+_INPUTS = {"ids": INT64, "states": FLOAT, "middle": FLOAT}
+
+
+class Heads:
+    """The two heads of an encoder. Each is None if the encoder lacks it."""
+
+    def __init__(self, stance: Mapping[str, Array], commands: Mapping[str, Array]) -> None:
+        self.stance = StanceReader(stance) if stance else None
+        self.commands = WindowNetwork(commands) if commands else None
+        self._session: Any = None
+
+    def read(self, ids: Array, states: Array, middle: Array) -> tuple[Array, Array]:
+        """Return the `cuts` and the `stances` of `Heard`, from the fields of a `Reading`."""
+        if not (isinstance(ids, np.ndarray) and (self.stance or self.commands)):
+            return self._compute(ids, states, middle)
+        self._session = self._session or self._record()
+        feed = {"ids": ids, "states": states, "middle": middle}
+        cuts, stances = self._session.run(None, feed)
+        return cuts, stances
+
+    def _compute(self, ids: Array, states: Array, middle: Array) -> tuple[Array, Array]:
+        cuts = find_cuts(self.commands, ids, middle) if self.commands else 0 * middle[1:-1, 0]
+        return cuts, self.stance.read(ids, states) if self.stance else states[1:-1, :1]
+
+    def _record(self) -> Any:
+        """Return a session that runs `_compute`."""
+        graph = Graph()
+        inputs: list[Any] = [
+            Tensor(graph, graph.input(name, kind), kind) for name, kind in _INPUTS.items()
+        ]
+        results: Any = self._compute(*inputs)
+        for name, result in zip(("cuts", "stances"), results, strict=True):
+            graph.output(name, result.name, FLOAT)
+        return start_session(graph.to_bytes(), plain=True, threads=1)

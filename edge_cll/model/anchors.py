@@ -1,16 +1,21 @@
 """Anchors: the labelled vectors that the read-out is solved on."""
 
 import zlib
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nsmallest
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, target_matrix, unit
+from edge_cll.arrays import Array, unit
 from edge_cll.dckpn.augmentation import append, blend
 from edge_cll.encoder.encoder import EncodedExample
 from edge_cll.encoder.tokens import TokenIds
+from edge_cll.model.matrices import Sparse
 from edge_cll.model.settings import ReadoutSettings
 from edge_cll.model.state import Centroid, Knowledge
 from edge_cll.scn.retrospection import fair_shares, select
@@ -30,28 +35,38 @@ class Anchors:
 
     centre: Array  # [d]
     vectors: Array  # [A, d]
-    targets: Array  # [A, C]: the scores wanted at each anchor
+    targets: Sparse  # [A, C]: the scores wanted at each anchor
     weights: Array  # [A]
-    bags: list[frozenset[int]]  # Each anchor's tokens
+    bags: Sparse  # [A, V]: each anchor's distinct tokens, over the root of their number
     probes: Array  # [P]: for each of the last P anchors, a number for the example that it is from
     tokens: Array  # [V], ascending: those that may get a weight
     names: Array  # [C, d]: zero where the encoder cannot read the name
     taught: Array  # [C]: how many examples each intent has had
     corrected: Array  # [C]: the share of the stored examples that are each intent's corrections
+    keys: Array  # [A]: a hash that tells each anchor from all others, before and after an edit
+    passed_over: Array  # The keys of those that `MAX_ANCHORS` had no room for
 
     @property
     def labels(self) -> Array:
         """The class-level features [A, d] of DCKPN's section 3.3.1: each anchor's intent's name."""
-        return unit(self.targets @ self.names)
+        return unit(self.targets.dense() @ self.names)
+
+    @property
+    def members(self) -> Sparse:
+        """How much each anchor counts towards each intent's mean, [A, C]."""
+        targets = self.targets
+        return targets._replace(values=targets.values * self.weights[targets.rows])
 
 
-@dataclass(frozen=True)
-class _Anchor:
-    vector: Array
+class _Anchor(NamedTuple):
+    """A sentence or a centroid, or an example that is augmented with an intent's `name`."""
+
+    source: EncodedExample | Centroid
+    tokens: TokenIds
     targets: Mapping[str, float]
-    bag: frozenset[int] = frozenset()
-    weight: float = 1.0
-    source: EncodedExample | None = None
+    weight: float
+    key: int
+    name: EncodedExample | None = None
 
 
 def gather_anchors(
@@ -59,37 +74,55 @@ def gather_anchors(
     background: Sequence[EncodedExample],
     settings: ReadoutSettings,
     encode: Encode,
+    passed_over: Collection[int] = (),
 ) -> Anchors:
-    """Collect examples, names, augmented examples, centroids, and background clear of those."""
-    taught = _thinned(_taught_anchors(knowledge, settings, encode))
-    anchors = taught + [_sentence_anchor(row) for row in background]
-    vectors = np.array([anchor.vector for anchor in anchors])
-    # Some encoders put all sentences in a narrow cone; centring gives them all one scale.
-    centre = vectors[len(taught) :].sum(axis=0) / max(1, len(background))
-    vectors = unit(vectors - centre)
+    """Collect examples, names, augmented examples, centroids, and background clear of those.
 
-    with_intents = vectors[[row for row, anchor in enumerate(taught) if anchor.targets]]
-    nearest_intent = (vectors[len(taught) :] @ with_intents.T).max(axis=1, initial=-1)
-    clear_background = len(taught) + np.flatnonzero(nearest_intent < settings.give_way)
+    What the state before an edit has `passed_over` stays out if it can, so that little changes.
+    """
+
+    def vectors_of(anchors: Sequence[_Anchor]) -> Array:
+        return _vectors(anchors, encode if settings.augmentation == "appended" else None)
+
+    wanted = _taught_anchors(knowledge, settings)
+    taught = _thinned(wanted, vectors_of, passed_over)
     probes = _choose_probes(knowledge)
-    probe_rows = [row for row, anchor in enumerate(taught) if anchor.source in probes]
-    other_rows = [row for row, anchor in enumerate(taught) if anchor.source not in probes]
-    rows = [*other_rows, *clear_background, *probe_rows]
+    probed = [anchor for anchor in taught if anchor.source in probes]
+    others = [anchor for anchor in taught if anchor.source not in probes]
+    anchors = [*others, *(_sentence_anchor(row, "background") for row in background), *probed]
 
-    names = {row.example.intents[0]: row.vector - centre for row in knowledge.names}
-    name_vectors = [names.get(intent, np.zeros_like(centre)) for intent in knowledge.taught]
-    corrections = [row.example.intents for row in knowledge.stored if row.example.correction]
+    vectors, outside = vectors_of(anchors), slice(len(others), len(others) + len(background))
+    # Some encoders put all sentences in a narrow cone; centring gives them all one scale.
+    centre = vectors[outside].sum(axis=0) / max(1, len(background))
+    vectors = unit(vectors - centre)
+    has_intent = np.array([bool(anchor.targets) for anchor in anchors])
+    nearest_intent = (vectors @ vectors[outside].T)[has_intent].max(axis=0, initial=-1)
+    is_kept = np.ones(len(anchors), bool)
+    is_kept[outside] = nearest_intent < settings.give_way
+    anchors = [anchors[row] for row in np.flatnonzero(is_kept)]
+
+    names = {row.example.intents[0]: row.vector for row in knowledge.names}
+    name_vectors = np.array([names.get(intent, centre) for intent in knowledge.taught], np.float32)
+    corrections = [
+        dict.fromkeys(row.example.intents, 1 / len(knowledge.stored))
+        for row in knowledge.stored
+        if row.example.correction
+    ]
+    corrected = _targets(corrections, knowledge)
+    tokens = _shared_tokens(knowledge)
     return Anchors(
         centre=centre,
-        vectors=vectors[rows],
-        targets=target_matrix([anchors[row].targets for row in rows], knowledge.taught),
-        weights=np.array([anchors[row].weight for row in rows], np.float32),
-        bags=[anchors[row].bag for row in rows],
-        probes=np.array([probes.get(taught[row].source) for row in probe_rows], np.int64),
-        tokens=_shared_tokens(knowledge),
-        names=unit(np.array(name_vectors, np.float32).reshape(-1, len(centre))),
+        vectors=vectors[is_kept],
+        targets=_targets([anchor.targets for anchor in anchors], knowledge),
+        weights=np.array([anchor.weight for anchor in anchors], np.float32),
+        bags=_bags(anchors, tokens),
+        probes=np.array([probes[anchor.source] for anchor in probed], np.int64),
+        tokens=tokens,
+        names=unit(name_vectors.reshape(-1, len(centre)) - centre),
         taught=np.array(list(knowledge.taught.values()), np.float32),
-        corrected=target_matrix(corrections, knowledge.taught).sum(axis=0) / len(knowledge.stored),
+        corrected=np.bincount(corrected.columns, corrected.values, corrected.width).astype("f4"),
+        keys=_keys(anchors),
+        passed_over=np.setdiff1d(_keys(wanted), _keys(taught), assume_unique=True),
     )
 
 
@@ -99,33 +132,20 @@ def centroid_budget(knowledge: Knowledge, memory: int, settings: ReadoutSettings
     return min(ANCHORS_PER_MEMORY * memory, MAX_ANCHORS) - used
 
 
-def _taught_anchors(
-    knowledge: Knowledge, settings: ReadoutSettings, encode: Encode
-) -> list[_Anchor]:
+def _taught_anchors(knowledge: Knowledge, settings: ReadoutSettings) -> list[_Anchor]:
     pairs = _to_augment(knowledge, settings)
-    if settings.augmentation == "appended":
-        vectors = list(encode([append(row.ids, name.ids) for row, name in pairs]))
-    else:
-        vectors = [blend(row.vector, name.vector) for row, name in pairs]
-    # One intent each, so that the intents of a multi-intent example do not merge.
-    augmented = [
-        _Anchor(vector, {name.example.intents[0]: 1.0}, _bag(row) | _bag(name), source=row)
-        for (row, name), vector in zip(pairs, vectors, strict=True)
-    ]
-    if settings.plain_anchors:
-        sentences = (*knowledge.stored, *knowledge.names)
-    else:
-        copies = Counter(row for row, _ in pairs)
+    stored, names = knowledge.stored, knowledge.names
+    if not settings.plain_anchors:
         # An example of no intent, or of one whose name cannot be read, has no other anchor.
-        sentences = tuple(
-            row for row in knowledge.stored if copies[row] < max(1, len(row.example.intents))
-        )
-    plain = [
-        _sentence_anchor(row, settings.correction_weight if row.example.correction else 1.0)
-        for row in sentences
+        named = {name.example.intents[0] for _, name in pairs}
+        stored = tuple(row for row in stored if not named.issuperset(row.example.intents or [""]))
+        names = ()
+    return [
+        *(_sentence_anchor(row, "example", settings.correction_weight) for row in stored),
+        *(_sentence_anchor(row, "name") for row in names),
+        *(_augmented_anchor(row, name) for row, name in pairs),
+        *(_centroid_anchor(centroid, settings) for centroid in knowledge.centroids),
     ]
-    centroids = [_centroid_anchor(centroid, settings) for centroid in knowledge.centroids]
-    return [*plain, *augmented, *centroids]
 
 
 def _to_augment(
@@ -143,24 +163,76 @@ def _to_augment(
     ]
 
 
-def _sentence_anchor(row: EncodedExample, weight: float = 1.0) -> _Anchor:
-    return _Anchor(row.vector, dict.fromkeys(row.example.intents, 1.0), _bag(row), weight, row)
+def _sentence_anchor(row: EncodedExample, kind: str, correction_weight: float = 1.0) -> _Anchor:
+    intents, weight = row.example.intents, correction_weight if row.example.correction else 1.0
+    key = hash((row.ids, _label_hash(kind, *intents), weight))
+    return _Anchor(row, row.ids[1:-1], dict.fromkeys(intents, 1.0), weight, key)
 
 
-def _choose_probes(knowledge: Knowledge) -> dict[EncodedExample | None, int]:
-    """Number a sample of the examples. It goes by a hash, so that a lesson changes little of it."""
-    rows = [row for row in knowledge.stored if row.example.intents]
-    rows.sort(key=lambda row: zlib.crc32(repr(row.ids).encode()))
-    return {row: number for number, row in enumerate(rows[:MAX_PROBES])}
+def _augmented_anchor(row: EncodedExample, name: EncodedExample) -> _Anchor:
+    """It has one intent, so that the intents of a multi-intent example do not merge."""
+    [intent] = name.example.intents
+    key = hash((row.ids, _label_hash("augmented", intent)))
+    return _Anchor(row, row.ids[1:-1] + name.ids[1:-1], {intent: 1.0}, 1.0, key, name)
 
 
 def _centroid_anchor(centroid: Centroid, settings: ReadoutSettings) -> _Anchor:
     shares = {intent: count / centroid.weight for intent, count in centroid.counts.items()}
-    return _Anchor(unit(centroid.vector), shares, weight=centroid.weight**settings.centroid_power)
+    place = zlib.crc32(centroid.vector.tobytes())
+    key = hash((place, _label_hash("centroid", *shares), centroid.weight))
+    return _Anchor(centroid, (), shares, centroid.weight**settings.centroid_power, key)
 
 
-def _bag(row: EncodedExample) -> frozenset[int]:
-    return frozenset(row.ids[1:-1])
+@lru_cache(8192)
+def _label_hash(*words: str) -> int:
+    """Python's own hash of a string differs between processes, where that of numbers does not."""
+    return zlib.crc32("\n".join(words).encode())
+
+
+def _keys(anchors: Sequence[_Anchor]) -> Array:
+    return np.array([anchor.key for anchor in anchors], np.int64)
+
+
+def _vectors(anchors: Sequence[_Anchor], encode: Encode | None) -> Array:
+    """Return unit vectors [n, d]. With `encode`, names are appended, and otherwise blended in."""
+    vectors = np.array([anchor.source.vector for anchor in anchors])
+    centroids = [at for at, anchor in enumerate(anchors) if isinstance(anchor.source, Centroid)]
+    vectors[centroids] = unit(vectors[centroids])
+    named = {
+        at: (anchor.source, anchor.name)
+        for at, anchor in enumerate(anchors)
+        if anchor.name and isinstance(anchor.source, EncodedExample)
+    }
+    if named and encode:
+        vectors[[*named]] = encode([append(row.ids, name.ids) for row, name in named.values()])
+    elif named:
+        names = np.array([name.vector for _, name in named.values()])
+        vectors[[*named]] = blend(vectors[[*named]], names)
+    return vectors
+
+
+def _choose_probes(knowledge: Knowledge) -> dict[EncodedExample | Centroid, int]:
+    """Number a sample of the examples. It goes by a hash, so that a lesson changes little of it."""
+    rows = (row for row in knowledge.stored if row.example.intents)
+    chosen = nsmallest(MAX_PROBES, rows, key=lambda row: zlib.crc32(repr(row.ids).encode()))
+    return {row: number for number, row in enumerate(chosen)}
+
+
+def _targets(rows: Sequence[Mapping[str, float]], knowledge: Knowledge) -> Sparse:
+    column = {intent: number for number, intent in enumerate(knowledge.taught)}
+    columns = np.array([column[intent] for row in rows for intent in row], np.int64)
+    values = np.array([value for row in rows for value in row.values()], np.float32)
+    return Sparse.of([len(row) for row in rows], columns, values, len(column))
+
+
+def _bags(anchors: Sequence[_Anchor], tokens: Array) -> Sparse:
+    bags = [set(anchor.tokens) for anchor in anchors]
+    sizes = [len(bag) for bag in bags]
+    ids = np.fromiter(chain.from_iterable(bags), np.int64)
+    columns = np.full(max(ids.max(initial=0), tokens.max(initial=0)) + 1, -1)
+    columns[tokens] = np.arange(len(tokens))
+    values = (np.repeat(sizes, sizes) ** -0.5).astype(np.float32)
+    return Sparse.of(sizes, columns[ids], values, len(tokens))
 
 
 def _shared_tokens(knowledge: Knowledge) -> Array:
@@ -168,23 +240,41 @@ def _shared_tokens(knowledge: Knowledge) -> Array:
 
     A weight for a token of one example alone would give that example's words away.
     """
-    counts = Counter(token for row in knowledge.stored for token in _bag(row))
-    shared = {token for token, count in counts.items() if count > 1}
-    named = {token for row in knowledge.names for token in _bag(row)}
-    return np.array(sorted(shared | named), np.int64)
+    rows = (*knowledge.stored, *knowledge.names, *knowledge.names)  # So a name counts as two.
+    ids = np.fromiter(chain.from_iterable(set(row.ids[1:-1]) for row in rows), np.int64)
+    return np.flatnonzero(np.bincount(ids) > 1).astype(np.int64)
 
 
-def _thinned(anchors: list[_Anchor]) -> list[_Anchor]:
-    """Keep at most `MAX_ANCHORS` that stand for all, which only a very large memory calls for."""
+def _thinned(
+    anchors: list[_Anchor],
+    vectors_of: Callable[[Sequence[_Anchor]], Array],
+    passed_over: Collection[int],
+) -> list[_Anchor]:
+    """Keep at most `MAX_ANCHORS` that stand for all, which only a very large memory calls for.
+
+    The latest corrections stay, in up to a tenth of the places, so that their rewordings follow.
+    """
     if len(anchors) <= MAX_ANCHORS:
         return anchors
-    groups: dict[str | None, list[_Anchor]] = {}
+    corrections = [anchor for anchor in anchors if _is_correction(anchor)]
+    kept = corrections[-(MAX_ANCHORS // 10) :]
+    pinned, outs = {anchor.key for anchor in kept}, set(passed_over)
+    groups: dict[str | None, list[_Anchor]] = defaultdict(list)
     for anchor in anchors:
-        groups.setdefault(min(anchor.targets, default=None), []).append(anchor)
+        if anchor.key not in pinned:
+            groups[min(anchor.targets, default=None)].append(anchor)
     needs = {name: len(group) for name, group in groups.items()}
-    shares = fair_shares(needs, max(MAX_ANCHORS, len(groups)))
-    return [
-        group[row]
-        for name, group in groups.items()
-        for row in select(np.array([anchor.vector for anchor in group]), shares[name])
-    ]
+    shares = fair_shares(needs, max(MAX_ANCHORS - len(kept), len(groups)))
+    for name, group in groups.items():
+        own = [anchor for anchor in group if anchor.key not in outs]
+        if len(own) < shares[name]:
+            own = group
+        if len(own) > shares[name]:
+            own = [own[row] for row in select(vectors_of(own), shares[name])]
+        kept += own
+    return kept
+
+
+def _is_correction(anchor: _Anchor) -> bool:
+    source = anchor.source
+    return isinstance(source, EncodedExample) and source.example.correction and not anchor.name

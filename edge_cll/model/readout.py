@@ -7,11 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths, look_up, take, unit
+from edge_cll.arrays import Array, half_lengths, look_up, positions, take, unit
 from edge_cll.dckpn.propagation import Inductive, Level
 from edge_cll.encoder.encoder import EncodedExample
 from edge_cll.encoder.weights import MAX_TOKENS
@@ -105,6 +106,17 @@ class Classifier(Scorer):
 
 
 @dataclass(frozen=True)
+class SolvedOn:
+    """What lets the next edit of a large store solve only a part of its classifier again."""
+
+    keys: Array  # [A]: those of the anchors at its points
+    passed_over: Array  # The keys of the anchors that it had no room for
+    gains: Array  # [C]: each intent's target score
+    held_out: Array  # []: the `held_out_score` of the last whole solve
+    changed: Array  # []: how many anchors have come or gone since then
+
+
+@dataclass(frozen=True)
 class Readout:
     """All that is solved for C intents and N stored examples."""
 
@@ -123,6 +135,7 @@ class Readout:
     calibration: Array | None = None  # [2, K]; a read-out from before format 3 has none.
     example_stances: Array | None = None  # [N, S], if the encoder has a stance head
     columns: Columns | None = None  # The slot tagger's, if any slot is marked
+    solved_on: SolvedOn | None = None
 
     def features(self, vectors: Array) -> Array:
         """Return the classifier's inputs for unit `vectors` [n, d]."""
@@ -144,14 +157,14 @@ class Readout:
         return sizes
 
     @cached_property
-    def intent_count(self) -> Array:
+    def intent_count(self) -> Any:
         """[]: how many intents there are."""
-        return np.array(len(self.means), np.float32)
+        return np.float32(len(self.means))
 
     @cached_property
-    def shares_examples(self) -> Array:
+    def shares_examples(self) -> Any:
         """[]: whether any stored example has several intents."""
-        return np.array((self.example_counts > 1).any())
+        return (self.example_counts > 1).any()
 
     def to_arrays(self) -> dict[str, Array]:
         """Return the arrays under dotted names, such as `classifier.points`."""
@@ -165,6 +178,8 @@ class Readout:
         classifier = Classifier(**parts.pop("classifier"))
         if "columns" in parts:
             parts["columns"] = Columns(**parts["columns"])
+        if "solved_on" in parts:
+            parts["solved_on"] = SolvedOn(**parts["solved_on"])
         return Readout(classifier=classifier, graph=Inductive(**levels), **parts)
 
 
@@ -180,14 +195,18 @@ def order_mark(ids: Array) -> Array:
 
     "From savings to checking" and its reverse are as close as one sentence on two CPUs can be.
     """
-    positions = (ids >= 0).cumsum()
-    mark: Array = (ids * take(_POSITION_FACTORS, positions)).sum() % _MARKS
+    mark: Array = (ids * take(_POSITION_FACTORS[1:], positions(ids))).sum() % _MARKS
     return mark
 
 
 def order_marks(sentences: Sequence[EncodedExample]) -> Array:
     """Return each sentence's `order_mark`."""
-    return np.array([order_mark(np.array(row.ids, np.int64)) for row in sentences], np.int64)
+    lengths = np.array([len(row.ids) for row in sentences], np.int64)
+    ids = np.fromiter(chain.from_iterable(row.ids for row in sentences), np.int64)
+    starts = lengths.cumsum() - lengths
+    places = np.arange(1, len(ids) + 1) - np.repeat(starts, lengths)
+    marks: Array = np.add.reduceat(ids * _POSITION_FACTORS[places], starts) % _MARKS
+    return marks
 
 
 def _flattened(parts: Any, prefix: str = "") -> dict[str, Array]:

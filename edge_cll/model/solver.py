@@ -1,24 +1,18 @@
-"""Solve the read-out in closed form, by kernel ridge regression on the anchors."""
+"""Solve the read-out in closed form: the classifier, the stances and the slot tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from edge_cll.arrays import (
-    Array,
-    half_lengths,
-    solve_in_place,
-    squared_distances,
-    target_matrix,
-    unit,
-)
-from edge_cll.dckpn.propagation import propagate
+from edge_cll.arrays import Array, half_lengths, squared_distances, target_matrix, unit
+from edge_cll.dckpn.propagation import Inductive, propagate
 from edge_cll.dckpn.prototypes import prototypes
 from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.model.anchors import Anchors, gather_anchors
-from edge_cll.model.calibration import LOWEST_MIDDLE, held_out_score, store_curve
+from edge_cll.model.calibration import LOWEST_MIDDLE, store_curve
 from edge_cll.model.readout import Classifier, Readout, order_marks
+from edge_cll.model.ridge import Fitted, Start, fit_ridge
 from edge_cll.model.settings import RECIPES, ReadoutSettings
 from edge_cll.model.slots.fitting import fit_columns
 from edge_cll.model.slots.marks import mark_words, marked_slots
@@ -26,7 +20,6 @@ from edge_cll.model.slots.words import WordReader
 from edge_cll.model.stance import StanceReader
 from edge_cll.model.state import Knowledge, Setup, Snapshot
 
-_OUTNUMBERED = 4
 _FAINTEST = 1e-30
 
 
@@ -50,9 +43,11 @@ def solved(
     is_ridge = settings.classifier == "ridge"
     # The paper's graph has only the examples as nodes.
     background = setup.background if is_ridge else ()
-    anchors = gather_anchors(knowledge, background, settings, encoder.encode)
+    start = _start(earlier, knowledge)
+    passed_over = start.solved_on.passed_over.tolist() if start else []
+    anchors = gather_anchors(knowledge, background, settings, encoder.encode, passed_over)
     spared = encoder.word_marks(row.ids for row in (*knowledge.stored, *knowledge.names))
-    readout = replace(solve_readout(knowledge, anchors, settings), spared=spared)
+    readout = replace(solve_readout(knowledge, anchors, settings, start), spared=spared)
     if not is_ridge:
         readout = _rejecting(readout, np.array([row.vector for row in setup.background]), settings)
     stored = _read_by_heads(encoder, setup, knowledge.stored)
@@ -77,13 +72,15 @@ def _read_by_heads(
     unread = [
         place
         for place, row in enumerate(rows)
-        if (setup.stance and row.stances is None) or (needs_words[place] and not row.words)
+        if row.token_vectors
+        or (setup.stance and row.stances is None)
+        or (needs_words[place] and not row.words)
     ]
     stance = StanceReader(setup.stance) if setup.stance and unread else None
     reader = WordReader(setup.slot_head)
-    for number, states, middle in encoder.read([rows[place].ids for place in unread]):
+    for number, states, middle in _token_vectors(encoder, [rows[place] for place in unread]):
         place = unread[number]
-        row = rows[place]
+        row = replace(rows[place], token_vectors=None)
         if stance and row.stances is None:
             shares = stance.read(np.array(row.ids), states).mean(axis=0)
             row = replace(row, stances=shares.astype(np.float16))
@@ -94,12 +91,26 @@ def _read_by_heads(
     return tuple(rows)
 
 
-def solve_readout(knowledge: Knowledge, anchors: Anchors, settings: ReadoutSettings) -> Readout:
+def _token_vectors(
+    encoder: Encoder, rows: Sequence[EncodedExample]
+) -> Iterator[tuple[int, Array, Array]]:
+    """Yield what `Encoder.read` does, and run the encoder only for rows that have not kept it."""
+    yield from ((at, *row.token_vectors) for at, row in enumerate(rows) if row.token_vectors)
+    others = [at for at, row in enumerate(rows) if not row.token_vectors]
+    for number, states, middle in encoder.read([rows[at].ids for at in others]):
+        yield others[number], states, middle
+
+
+def solve_readout(
+    knowledge: Knowledge, anchors: Anchors, settings: ReadoutSettings, start: Start | None = None
+) -> Readout:
     """Fit the classifier to the anchors, and add what the decision needs of the examples."""
-    features, graph = propagate(anchors.vectors, anchors.labels, settings)
-    labels = target_matrix([row.example.intents for row in knowledge.stored], knowledge.taught)
-    classifier, held_out = fit_classifier(anchors, features, settings)
-    means = unit(_class_means(anchors, anchors.vectors))
+    features, graph = anchors.vectors, Inductive()
+    if settings.propagation != "none":
+        features, graph = propagate(anchors.vectors, anchors.labels, settings)
+    classifier, held_out, solved_on = fit_classifier(anchors, features, settings, start)
+    means = unit(anchors.members.weighted_sums(anchors.vectors))
+    labels = [row.example.intents for row in knowledge.stored]
     return Readout(
         centre=anchors.centre,
         graph=graph,
@@ -107,65 +118,34 @@ def solve_readout(knowledge: Knowledge, anchors: Anchors, settings: ReadoutSetti
         means=means,
         examples=np.array([row.vector for row in knowledge.stored]),
         order_marks=order_marks(knowledge.stored),
-        example_intents=labels > 0,
-        example_counts=labels.sum(axis=1),
+        example_intents=target_matrix(labels, knowledge.taught, bool),
+        example_counts=np.array([len(intents) for intents in labels], np.float32),
         clause_weight=np.array(settings.clause_weight, np.float32),
         rival_weight=np.array(settings.rival_weight, np.float32),
         threshold=np.array(settings.threshold),
         calibration=store_curve(held_out, means, settings),
+        solved_on=solved_on,
     )
 
 
 def fit_classifier(
-    anchors: Anchors, features: Array, settings: ReadoutSettings
-) -> tuple[Classifier, float]:
-    """Fit to `features` [A, d], which are the anchors' vectors after any propagation.
-
-    Return the classifier and its `held_out_score`. Prototypes have none, and give 0.
-    """
+    anchors: Anchors, features: Array, settings: ReadoutSettings, start: Start | None = None
+) -> Fitted:
+    """Fit to `features` [A, d], which are the anchors' vectors after any propagation."""
     if settings.classifier == "prototypes":
-        return _prototype_classifier(anchors, features, settings), 0.0
-    offsets = half_lengths(features)
-    bags, rarity = _token_bags(anchors)
-    gram = _gaussian_kernel(features, offsets, settings.sharpness)
-    gram += settings.token_weight * (bags @ bags.T)
-    gram[np.diag_indices_from(gram)] += settings.ridge / anchors.weights
-
-    gains, lifts = _size_gains(anchors, settings)
-    first_probe = len(gram) - len(anchors.probes)
-    targets = (anchors.targets * gains).astype(gram.dtype)
-    coefficients = solve_in_place(gram, targets, last_block=len(anchors.probes))
-    held_out = held_out_score(
-        schur=gram[first_probe:, first_probe:],
-        coefficients=coefficients[first_probe:],
-        targets=anchors.targets[first_probe:] * gains,
-        probes=anchors.probes,
-        lifts=lifts,
-    )
-    classifier = Classifier(
-        # One query reads these two matrices fastest by column.
-        points=np.asfortranarray(features),
-        coefficients=np.asfortranarray(coefficients),
-        offsets=offsets,
-        sharpness=np.array(settings.sharpness, np.float32),
-        tokens=anchors.tokens,
-        # The overlap of bags is linear, so it folds into one table of weights.
-        token_weights=settings.token_weight * rarity[:, None] * (bags.T @ coefficients),
-        lifts=lifts,
-    )
-    return classifier, held_out
+        return Fitted(_prototype_classifier(anchors, features, settings), held_out=0.0)
+    return fit_ridge(anchors, features, settings, start)
 
 
-def _size_gains(anchors: Anchors, settings: ReadoutSettings) -> tuple[Array, Array | None]:
-    """Return each intent's target score [C], which evens out their sizes, and the `lifts`."""
-    gains, lifts = settings.handicaps(anchors.taught)
-    outnumbered = anchors.taught[:, None] * _OUTNUMBERED <= anchors.taught
-    crowded = gains * (1 + settings.crowding * (outnumbered @ anchors.corrected))
-    return crowded, lifts if (gains < 1).any() else None
-
-
-def _class_means(anchors: Anchors, features: Array) -> Array:
-    return prototypes(features, anchors.targets * anchors.weights[:, None])
+def _start(earlier: Snapshot | None, knowledge: Knowledge) -> Start | None:
+    """Return what an edit can start from, which only a large store keeps."""
+    if not (earlier and earlier.knowledge.stored and earlier.readout.solved_on):
+        return None
+    classifier = earlier.readout.classifier
+    assert isinstance(classifier, Classifier)
+    columns = {name: column for column, name in enumerate(earlier.knowledge.taught)}
+    places = np.array([columns.get(name, -1) for name in knowledge.taught], np.int64)
+    return Start(classifier, earlier.readout.solved_on, places)
 
 
 def _prototype_classifier(
@@ -175,7 +155,8 @@ def _prototype_classifier(
 
     Each example of no intent is a prototype of its own, which takes from the others' scores.
     """
-    points = np.concatenate([_class_means(anchors, features), features[~anchors.targets.any(1)]])
+    of_no_intent = np.delete(features, anchors.targets.rows, axis=0)
+    points = np.concatenate([prototypes(features, anchors.members.dense()), of_no_intent])
     intents = len(anchors.taught)
     return Classifier(
         points=points,
@@ -197,28 +178,3 @@ def _rejecting(readout: Readout, background: Array, settings: ReadoutSettings) -
     best = np.exp(-settings.scale * distances).max(axis=1, initial=_FAINTEST)
     outside = np.quantile(best, settings.background_rejected) * (1 / LOWEST_MIDDLE - 1)
     return replace(readout, classifier=replace(classifier, outside=np.array(outside, np.float32)))
-
-
-def _gaussian_kernel(points: Array, offsets: Array, sharpness: float) -> Array:
-    """Return exp(-sharpness * squared distance / 2) [A, A], built in place since it is large."""
-    values: Array = points @ points.T
-    values -= offsets
-    values -= offsets[:, None]
-    values *= sharpness
-    return np.exp(values, out=values)
-
-
-def _token_bags(anchors: Anchors) -> tuple[Array, Array]:
-    """Return the anchors' tokens [A, V], weighted by each one's rarity among them, and that [V]."""
-    column = {token: index for index, token in enumerate(anchors.tokens.tolist())}
-    bags = np.zeros((len(anchors.bags), len(column)), np.float32)
-    for row, bag in zip(bags, anchors.bags, strict=True):
-        row[[column[token] for token in bag if token in column]] = max(1, len(bag)) ** -0.5
-    rarity = _rarity(bags)
-    return bags * rarity, rarity
-
-
-def _rarity(bags: Array) -> Array:
-    holders = np.maximum(np.count_nonzero(bags, axis=0), 2)
-    rarity: Array = np.log1p(len(bags) / holders) / np.log1p(len(bags) / 2)
-    return rarity.astype(np.float32)

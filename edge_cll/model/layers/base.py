@@ -16,6 +16,7 @@ from edge_cll.model.slots.fitting import shown_weights, window_gains
 from edge_cll.model.slots.head import find_slot_head
 from edge_cll.model.slots.lists import Lists
 from edge_cll.model.slots.tagger import Columns
+from edge_cll.model.slots.units import find_units
 from edge_cll.model.slots.words import WordReader, probe
 from edge_cll.model.stance import STANCES
 from edge_cll.model.state import Knowledge, Setup, Snapshot
@@ -58,6 +59,7 @@ def known_slots(base: Snapshot, setup: Setup, more: Iterable[str]) -> KnownSlots
     size = len(head["gains"]) // 3 if head else probe(base.encoder).shape[1]
     setup, definitions = replace(setup, slot_head=head), setup.definitions([*base.slots, *more])
     weights = [shown_weights(base.knowledge, setup, name, size) for name in definitions]
+    units = find_units((row.example for row in base.knowledge.stored), definitions)
     nothing = np.zeros(0, np.int64)
     none = Columns(
         intents=nothing,
@@ -70,7 +72,7 @@ def known_slots(base: Snapshot, setup: Setup, more: Iterable[str]) -> KnownSlots
         head=head,
         reader=WordReader(head),
         definitions=definitions,
-        lists=Lists([*definitions.values(), Definition.default("")]),
+        lists=Lists([*definitions.values(), Definition.default("")], units),
         weights=np.array([*weights, np.zeros((3 * size, 3))], np.float32),
         gains=window_gains(head, size),
         columns=(base.readout.columns if base.slots else None) or none,

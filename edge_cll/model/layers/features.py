@@ -41,7 +41,8 @@ def read_example(base: LayerBase, reading: Reading) -> Features:
     closeness = classifier.closeness(features)
     distances = np.where(1 + closeness[0] < OUTRANKED, -closeness[0], FAR)
 
-    stances = model.judge.reader.read(reading.ids, reading.states) if model.judge else whole.T
+    stance = model.heads.stance
+    stances = stance.read(reading.ids, reading.states) if stance and model.judge else whole.T
     words = find_words(reading.spelling[0][1:-1])
     word_features = words.members[:, :1]
     if base.slots:

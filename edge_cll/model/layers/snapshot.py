@@ -36,7 +36,8 @@ class LayeredSnapshot(Snapshot):
 
     @cached_property
     def model(self) -> Model:
-        return layered_model(self.fitted_on, self.fit)._replace(thresholds=self.own_thresholds)
+        model = layered_model(self.fitted_on, self.fit)
+        return model._replace(thresholds=self.own_thresholds, chooser=self.chooser)
 
     @cached_property
     def readout(self) -> Readout:
@@ -134,7 +135,7 @@ def _lesson_arrays(
     spans = []
     for number, row in rows:
         offsets = tokens[row.text].encoding.offsets if row.slots else []
-        for span in row.slots:
+        for span in row.spoken_slots:
             inside = [at for at, (a, b) in enumerate(offsets) if a < span.end and b > span.start]
             if inside:
                 spans.append((number, slots.index(span.name), inside[0], inside[-1] + 1))
@@ -158,7 +159,8 @@ class _Tokens(dict[str, Tokens]):
 def _slots(
     base: Snapshot, setup: Setup, examples: Sequence[Example], last: LayeredSnapshot | None
 ) -> KnownSlots | None:
-    names = list(dict.fromkeys([*base.slots, *(s.name for row in examples for s in row.slots)]))
+    marked = (span.name for row in examples for span in row.spoken_slots)
+    names = list(dict.fromkeys([*base.slots, *marked]))
     if not names:
         return None
     defined = [(name, setup.slots.get(name)) for name in names]

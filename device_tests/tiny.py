@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from tokenizers.implementations import BertWordPieceTokenizer
 
 from edge_cll.encoder.graph import int8_network
-from edge_cll.encoder.onnx_writer import FLOAT
+from edge_cll.encoder.onnx_writer import FLOAT, INT64, Graph
 
 WORDS = [a + b + c for a in "bdklmprst" for b in "aeiou" for c in "gnx"]
 VOCABULARY = [
@@ -68,9 +68,11 @@ def write_encoder(folder, seed=0, lowercase=True, width=48, layers=1, inner=64, 
 
 def encoder_model(weights, spared=None):
     """The encoder in one piece, as a bundle holds it."""
-    network = int8_network(weights, spared)
-    network.graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    return network.graph.to_bytes()
+    graph = Graph()
+    inputs = [graph.input(n, INT64, ["batch", "tokens"]) for n in ("input_ids", "attention_mask")]
+    network = int8_network(weights)(weights, graph, *inputs, spared)
+    graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
+    return graph.to_bytes()
 
 
 def sentences(topic, count, seed=0):

@@ -1,5 +1,6 @@
 """What users teach, and the checks on their sentences, slots and names."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -22,7 +23,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
+# After a fixed slot's name, it says that the value multiplies the spoken slot of that name.
+TIMES = "*"
+# In front of a listed value among its own synonyms, it says that only the others stand for it.
+UNSAID = "!"
+
 Intents = str | Iterable[str] | None
+Scalar = str | int | float | bool
 
 
 class Origin(NamedTuple):
@@ -34,12 +41,27 @@ class Origin(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The words `text[start:end]` of an example, marked as the slot `name`."""
+    """The words `text[start:end]` of an example, marked as the slot `name`.
+
+    A *fixed* slot has a value and no words. Its start and its end are 0.
+    """
 
     name: str
     start: int
     end: int
-    value: str | None = None  # The listed value that the words stand for, if the markup gives one
+    # The listed value that the words stand for, if the markup gives one. Only a fixed slot's may be
+    # other than a string.
+    value: Scalar | tuple[Scalar, ...] | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it is a fixed slot."""
+        return self.start == self.end
+
+    @staticmethod
+    def from_json(fields: Sequence[Any]) -> "Span":
+        """Return the span that JSON has made a list of."""
+        return Span._make(tuple(field) if isinstance(field, list) else field for field in fields)
 
 
 @dataclass(frozen=True)
@@ -50,7 +72,19 @@ class Example:
     intents: tuple[str, ...]
     correction: bool = False
     origin: Origin | None = field(default=None, compare=False)
-    slots: tuple[Span, ...] = ()  # In the order spoken. They do not overlap.
+    slots: tuple[
+        Span, ...
+    ] = ()  # The fixed ones, and the others in the order spoken. None overlap.
+
+    @property
+    def spoken_slots(self) -> tuple[Span, ...]:
+        """The slots that have words."""
+        return self.slots and tuple(span for span in self.slots if not span.is_fixed)
+
+    @property
+    def fixed_slots(self) -> tuple[Span, ...]:
+        """The slots that have none, sorted by name."""
+        return self.slots and tuple(span for span in self.slots if span.is_fixed)
 
 
 @dataclass(frozen=True)
@@ -64,6 +98,8 @@ class Listing:
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     patterns: tuple[str, ...] = ()
     origin: Origin | None = field(default=None, compare=False)
+    type: str | None = None  # The slot's type, unless the store has given it another
+    closed: bool | None = None  # Whether only listed values fill it. A file never opens a slot.
 
 
 def make_example(
@@ -93,16 +129,27 @@ def make_example(
                 f"{MAX_INTENTS_AN_EXAMPLE}; split it into shorter examples"
             )
         spans = _check_spans(text, slots) if names else ()
+        if len(names) > 1 and any(span.is_fixed for span in spans):
+            raise InputError(
+                f"{quoted(text)} has a fixed slot and several intents; "
+                "split it into an example for each intent"
+            )
         return Example(text.strip(), names, correction, origin, spans)
 
 
 def _check_spans(text: str, slots: Iterable[Sequence[Any]]) -> tuple[Span, ...]:
-    """Return spans in the order spoken, with their offsets in the stripped text."""
-    spans = sorted((_check_span(text, span) for span in slots), key=lambda span: span.start)
+    """Return the fixed spans, and the others in order, with their offsets in the stripped text."""
+    checked = [_check_span(text, span) for span in slots]
+    fixed = sorted((span for span in checked if span.is_fixed), key=lambda span: span.name)
+    if any(first.name == second.name for first, second in pairwise(fixed)):
+        raise InputError(f"{quoted(text)} fixes a slot twice; give its values as one list")
+    spans = sorted((span for span in checked if not span.is_fixed), key=lambda span: span.start)
     if any(first.end > second.start for first, second in pairwise(spans)):
         raise InputError(f"{quoted(text)} has slots that overlap; give each word one slot at most")
     shift = len(text) - len(text.lstrip())
-    return tuple(span._replace(start=span.start - shift, end=span.end - shift) for span in spans)
+    return *fixed, *(
+        span._replace(start=span.start - shift, end=span.end - shift) for span in spans
+    )
 
 
 def _check_span(text: str, span: Sequence[Any]) -> Span:
@@ -117,6 +164,8 @@ def _check_span(text: str, span: Sequence[Any]) -> Span:
         raise InputError(
             f"{quoted(text)} has a slot outside the text; count characters from 0, not bytes"
         )
+    if start == end and value is not None:
+        return Span(name, 0, 0, check_fixed_value(name, value))
     words = text[start : max(start, end)]
     if not words.strip():
         raise InputError(f"{quoted(text)} has a slot without words; check its start and its end")
@@ -125,6 +174,23 @@ def _check_span(text: str, span: Sequence[Any]) -> Span:
     start = int(start) + len(words) - len(words.lstrip())
     words, value = words.strip(), check_text(value or "").strip()
     return Span(name, start, start + len(words), None if value in ("", words) else value)
+
+
+def check_fixed_value(name: str, value: Any) -> Scalar | tuple[Scalar, ...]:
+    """Return the value of the fixed slot `name`, with a list as a tuple."""
+    parts = tuple(value) if isinstance(value, list | tuple) else (value,)
+    for part in parts:
+        if not isinstance(part, str | int) and not (
+            isinstance(part, float) and math.isfinite(part)
+        ):
+            raise InputError(
+                f"the fixed slot {quoted(name)} cannot be {repr(value)[:60]}; "
+                "give it a string, a number, true or false, or a list of those"
+            )
+    check_text("".join(map(str, parts)))
+    if name.endswith(TIMES) and type(value) not in (int, float):
+        raise InputError(f"{quoted(name)} multiplies a slot, so its value must be a number")
+    return parts if isinstance(value, list | tuple) else parts[0]
 
 
 def check_text(text: str) -> str:

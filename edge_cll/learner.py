@@ -5,8 +5,7 @@ that a first answer does not wait for code that it has no use for.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -55,6 +54,7 @@ from edge_cll.results import (
     Upgraded,
 )
 from edge_cll.store.store import Store
+from edge_cll.teaching.editors import Confirm, ProfileEditor, StoreEditor
 from edge_cll.teaching.options import DEFAULT_MINUTES, LearnOptions
 
 if TYPE_CHECKING:
@@ -65,7 +65,6 @@ if TYPE_CHECKING:
     from edge_cll.store.profile_store import ProfileStore
 
 Rows = Iterable[tuple[str, Intents] | Example | Listing]
-Confirm = Callable[[list[str]], bool]
 
 
 class Learner:
@@ -100,6 +99,7 @@ class Learner:
         store = None if path is None else as_path(path).absolute()
         self._profile = None if profile is None else _open_profile(store, as_profile(profile))
         self._store = self._profile or Store(store)
+        self._editor = ProfileEditor(self._profile) if self._profile else StoreEditor(self._store)
         try:
             if memory is not None:
                 self._refuse_in_profile(
@@ -183,17 +183,7 @@ class Learner:
         listings = [row for row in given if isinstance(row, Listing)]
         if not given:
             raise InputError("there are no examples to learn; give at least one sentence")
-        if self._profile:
-            from edge_cll.teaching.profiles import learn as personal
-
-            own = personal.learn(self._profile, examples, options, progress, dry_run, listings)
-            warn(*own.warnings)
-            return own.learned
-        from edge_cll.teaching.learn import learn
-
-        lesson = learn(self._store, examples, options, progress, report, dry_run, listings)
-        warn(*lesson.warnings)
-        return lesson.learned
+        return self._editor.learn(examples, listings, options, progress, report, dry_run)
 
     def learn_from(
         self,
@@ -266,32 +256,18 @@ class Learner:
         if purge:
             self._refuse_in_profile("--purge")
         check_forgetting(bool(checked or names or slots or purge), all, self._profile is not None)
-        if self._profile:
-            from edge_cll.teaching.profiles import forget as personal
+        if all and self._profile:
+            from edge_cll.teaching.profiles.forget import forget_all
 
-            if all:
-                return personal.forget_all(self._profile).forgotten
-            return personal.forget(self._profile, checked, names, slots).forgotten
-        from edge_cll.teaching.forget import forget
-
-        done = forget(self._store, checked, names, slots, purge, confirm or _warn_of)
-        warn(*done.warnings)
-        return done.forgotten
+            return forget_all(self._profile).forgotten
+        return self._editor.forget(checked, names, slots, purge, confirm or _warn_of)
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Give an intent another name, which may be an existing one only with `merge`.
 
         A profile moves its own examples of the intent, to any name.
         """
-        old, new = check_name(old), check_name(new)
-        if self._profile:
-            from edge_cll.teaching.profiles import edit as personal
-
-            warn(*personal.rename(self._profile, old, new).warnings)
-        else:
-            from edge_cll.teaching.edit import rename
-
-            warn(*rename(self._store, old, new, merge).warnings)
+        self._editor.rename(check_name(old), check_name(new), merge)
 
     def define_slot(
         self,
@@ -308,28 +284,17 @@ class Learner:
         `values` may map each value to its synonyms. What is None stays as it is, and the rest is
         replaced or, with `add`, added to. A `closed` slot is filled only from its list or patterns.
         """
-        from edge_cll.teaching.slots import SlotEdit, define_slot, describe_slots
+        from edge_cll.teaching.slots import SlotEdit, describe_slots
 
         name = check_slot_name(name)
         regexes = None if patterns is None else [check_text(each) for each in one_or_many(patterns)]
         edit = SlotEdit(type, as_values(values), regexes, bool(closed), bool(add))
-        if self._profile:
-            from edge_cll.teaching.profiles import edit as personal
-
-            warn(*personal.define_slot(self._profile, name, edit).warnings)
-        else:
-            warn(*define_slot(self._store, name, edit).warnings)
+        self._editor.define_slot(name, edit)
         return describe_slots(self._store.current(), [name])[0]
 
     def undo(self) -> str:
         """Take back the last lesson, correction, rename or change to a slot, and say which."""
-        if self._profile:
-            from edge_cll.teaching.profiles import edit as personal
-
-            return personal.undo(self._profile)
-        from edge_cll.teaching.edit import undo
-
-        return undo(self._store)
+        return self._editor.undo()
 
     def configure(
         self,
@@ -343,23 +308,12 @@ class Learner:
 
         With `intent`, the threshold is that intent's own. `reset` removes a threshold again.
         """
-        from edge_cll.teaching.edit import configure
-
         names = intent_names(intent)
         if reset and threshold is not None:
             raise InputError("a threshold cannot be both set and reset; give one or the other")
         if names and threshold is None and not reset:
             raise InputError("an intent has no setting but its threshold; give one, or reset it")
-        threshold, memory = as_threshold(threshold), as_memory(memory)
-        if self._profile:
-            from edge_cll.teaching.profiles import edit as personal
-
-            warn(*personal.configure(self._profile, threshold, memory, names, reset).warnings)
-            return personal.settings(self._profile.fitted())
-        if threshold is not None or memory is not None or reset:
-            warn(*configure(self._store, threshold, memory, names, reset).warnings)
-        now = self._store.current()
-        return Configuration(now.threshold, now.setup.memory, now.thresholds)
+        return self._editor.configure(as_threshold(threshold), as_memory(memory), names, reset)
 
     def predict(
         self,
@@ -447,16 +401,16 @@ class Learner:
         from edge_cll.teaching.slots import describe_slots
 
         now = self._store.current()
-        return describe_slots(now, sorted({*now.slots, *now.setup.slots}))
+        return describe_slots(
+            now, sorted({*now.slots, *now.setup.slots, *now.knowledge.fixed_slots})
+        )
 
     def examples(self) -> list[Example]:
         """Return the stored examples, oldest first. `learn_many` takes them as they are.
 
         A profile gives only its own, each with the `shipped` intents that came from the base.
         """
-        if self._profile:
-            return list(self._profile.fitted().profile.examples)
-        return [replace(row.example, origin=None) for row in self._store.current().knowledge.stored]
+        return self._editor.examples()
 
     def profiles(self) -> list[ProfileInfo]:
         """Return the store's profiles, by name."""

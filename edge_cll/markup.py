@@ -1,5 +1,6 @@
 """Read and write Rasa's slot markup, as in "wake me in [an hour](duration)".
 
+A mark with a value and no words, as in "lights on [](domain:light)", is a fixed slot.
 Other brackets are plain text. A backslash in front of would-be markup makes it plain text too.
 There, and nowhere else, two backslashes stand for one, so that every text can be written.
 """
@@ -38,7 +39,7 @@ class Mark(NamedTuple):
 
     words: str
     name: str | None
-    value: str | None = None
+    value: Any = None  # A string, unless there are no words
     has_role: bool = False
 
 
@@ -49,7 +50,7 @@ class Parsed(NamedTuple):
     marks: list[tuple[int, Mark]]
 
     @property
-    def spans(self) -> list[tuple[str, int, int, str | None]]:
+    def spans(self) -> list[tuple[str, int, int, Any]]:
         return [
             (mark.name, start, start + len(mark.words), mark.value)
             for start, mark in self.marks
@@ -68,7 +69,7 @@ class _Example(Protocol):
     def text(self) -> str: ...
 
     @property
-    def slots(self) -> Sequence[tuple[str, int, int, str | None]]: ...
+    def slots(self) -> Sequence[tuple[str, int, int, Any]]: ...
 
 
 def parse(text: str) -> Parsed:
@@ -97,6 +98,8 @@ def take_out(
             position = found.end("backslashes") + 1
         else:
             mark, position = read_mark(found)
+            if not mark.words and text[position : position + 1] == " " and plain[-1:] == " ":
+                position += 1  # A fixed slot between two words leaves one space.
             marks.append((len(plain), mark))
             plain += mark.words
     return Parsed(plain + text[position:], marks)
@@ -116,9 +119,11 @@ def entity_mark(words: str, entity: Mapping[str, Any]) -> Mark:
 def marked_up(example: _Example) -> str:
     """Return an example's text with markup for its slots, so that `parse` gives both back."""
     # From right to left, since what follows a bracket decides whether it needs a backslash.
-    text, slots = example.text, example.slots
+    text, slots = example.text, [span for span in example.slots if span[1] < span[2]]
+    fixed = (Mark("", name, value) for name, start, end, value in example.slots if start == end)
+    tail = "".join(map(_write_mark, fixed))
     ends = [0, *(end for _, _, end, _ in slots)]
-    written = _prepend(text[ends.pop() :], "")
+    written = _prepend(text[ends.pop() :], tail and f" {tail}")
     for name, start, end, value in reversed(slots):
         before = text[ends.pop() : start]
         mark = _write_mark(Mark(text[start:end], name, value))
@@ -135,7 +140,7 @@ def _read_mark(found: re.Match[str]) -> tuple[Mark, int]:
         mark, end = Mark(found["words"], found["name"], found["value"]), found.end()
     else:
         mark, end = _read_json_mark(found)
-    if not mark.words.strip():
+    if not mark.words.strip() and (mark.words or mark.value is None):
         raise _broken(found, "a slot has no words")
     return mark, end
 
@@ -151,6 +156,9 @@ def _read_json_mark(found: re.Match[str]) -> tuple[Mark, int]:
     mark = entity_mark(words if isinstance(words, str) else found["words"], entity)
     if mark.name is None:
         raise _broken(found, "the entity has no name")
+    if not mark.words:
+        value = entity.get("value")
+        mark = mark._replace(value=tuple(value) if isinstance(value, list) else value)
     return mark, end
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from edge_cll.examples import Example
+from edge_cll.examples import Example, Scalar
 
 # It takes a line of text about work that is under way.
 Report = Callable[[str], None]
@@ -29,19 +29,23 @@ class Neighbour(NamedTuple):
 class Slot:
     """The words `text`, from `start` to `end` of the utterance, that fill the slot `name`.
 
-    `value` is what they stand for. It is None if they are no value of the slot's type.
+    `value` is what they stand for. It is None if they are no value of the slot's type. A fixed
+    slot has no words, starts and ends where its command ends, and may have a bool or a list too.
     """
 
     name: str
     text: str
-    value: str | int | float | None
+    value: str | int | float | list[Scalar] | None = field(hash=False)
     start: int
     end: int
 
 
 @dataclass(frozen=True)
 class Command:
-    """One thing to do, which `text[start:end]` asks for. `slots` are in the order spoken."""
+    """One thing to do, which `text[start:end]` asks for. `slots` are in the order spoken.
+
+    Any fixed slots come last.
+    """
 
     intent: str
     score: float
@@ -211,3 +215,17 @@ class ProfileInfo:
     personal: list[str]
     missing: list[str]
     damaged: bool = False
+
+
+def answer_fields(answer: Prediction) -> dict[str, Any]:
+    """Return an answer's JSON object, for `json.dumps` with `default=vars`."""
+    return {
+        "text": answer.text,
+        "intent": answer.intent,
+        "intents": answer.intents,
+        "confidence": answer.confidence,
+        "ranking": [{"intent": intent, "score": score} for intent, score in answer.ranking],
+        "commands": answer.commands,
+        "withheld": answer.withheld,
+        "truncated": answer.truncated,
+    }

@@ -1,4 +1,4 @@
-"""A bundle's personal layer on `onnxruntime`, by the steps that export/README.md gives a client."""
+"""A bundle's personal layer on `onnxruntime`, by the steps that docs/bundle.md gives a client."""
 
 import json
 

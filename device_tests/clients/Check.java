@@ -70,7 +70,7 @@ final class Check {
       JSONArray slots = new JSONArray();
       for (Slot slot : command.slots) {
         JSONObject named = new JSONObject().put("name", slot.name).put("text", slot.text);
-        named.put("value", slot.value == null ? JSONObject.NULL : slot.value);
+        named.put("value", JSONObject.wrap(slot.value));
         slots.put(named.put("start", slot.start).put("end", slot.end));
       }
       JSONObject named = new JSONObject().put("intent", command.intent).put("score", command.score);

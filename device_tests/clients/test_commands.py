@@ -8,8 +8,10 @@ from ast import literal_eval
 
 import pytest
 
+from device_tests.bundle import fixed
 from device_tests.bundle.slotted import QUESTIONS, VALUES, client_commands, without_scores
 from device_tests.clients import EXPORT, Files, ask_python, run
+from edge_cll import Learner
 from edge_cll.bundle.golden import AWKWARD
 from edge_cll.model.answers import _with_accents
 
@@ -52,6 +54,23 @@ def test_clients_give_the_learners_commands(ask, encoding, slotted, slotted_bund
         assert [slot["value"] for each in found[text] for slot in each["slots"]] == [value], text
     assert len(found["turn on the hall light and turn off the porch light"]) == 2
     assert found["don't turn on the porch light"] == found[""] == []
+
+
+def test_clients_give_the_learners_fixed_slots(ask, encoding, with_fixed_slots):
+    learner, bundle = with_fixed_slots
+    texts = [*fixed.ANSWERS, "set a timer please", ""]
+    for text, answer in zip(texts, ask(bundle, texts), strict=True):
+        own = client_commands(learner, text, encoding)
+        assert without_scores(answer["commands"]) == without_scores(own), text
+
+
+@pytest.fixture(scope="module")
+def with_fixed_slots(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fixed")
+    with Learner() as learner:
+        fixed.teach(learner)
+        learner.export(folder)
+        yield learner, folder
 
 
 def test_spans_end_where_pythons_do_in_odd_and_cut_off_texts(js, java, slotted_bundle):

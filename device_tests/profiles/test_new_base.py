@@ -97,7 +97,7 @@ def test_examples_that_a_new_encoder_reads_alike_are_both_kept(store, tiny, tmp_
         assert anna.forget("BAG BAN").examples == 2
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT))
+@pytest.mark.parametrize("version", range(1, 6))  # Format 6 brought profiles.
 def test_a_released_store_gains_a_profile_and_its_base_answers_as_before(store, version):
     store.write_bytes(gzip.decompress((RELEASED / f"format-{version}.db.gz").read_bytes()))
     with Learner(store) as base:

@@ -129,7 +129,7 @@ def test_forgetting_an_intent_first_tells_what_shared_centroids_cost_another(tin
     learner, told = Learner(encoder=tiny, memory=4), []
     learner.learn_many(rows(range(2), 20) + [(t, ["topic0", "topic1"]) for t in sentences(2, 8)])
     learner.forget(intent="topic0", confirm=told.extend)
-    assert ("topic1 shared centroids" in told[0], len(learner.intents())) == (True, 2)
+    assert ("of topic1 were averaged" in told[0], len(learner.intents())) == (True, 2)
 
 
 def test_a_purge_tells_its_cost_first_and_then_leaves_the_base_encoder(small, store):

@@ -235,10 +235,11 @@ def test_a_full_store_takes_a_file_that_relabels_an_intent_away_or_was_renamed(s
     [
         *((name, True) for name in ("Lights_On", "lights-on", "LightsOn", "light_on", "ligths_on")),
         *((name, False) for name in ("lights_off", "lights_in", "room_b", "channel_2", "unlock")),
+        ("GetTemperature", False),
     ],
 )
 def test_a_near_miss_of_a_name_is_told_from_a_name_that_differs_on_purpose(name, warned):
-    known = ["lights_on", "room_a", "channel_1", "lock"]
+    known = ["lights_on", "room_a", "channel_1", "lock", "SetTemperature"]
     assert len(list(near_misses(known, [*known, name]))) == warned
 
 

@@ -34,7 +34,7 @@ def released(request, store):
 
     The encoder of format 3 has fixed ranges, and that of the others a scale a token. That of
     format 4 has a stance head, which takes a sentence with a tilde as negated. Format 5 has a slot,
-    and format 6 a profile too.
+    format 6 a profile too, and format 7 a fixed slot as well.
     """
     name = f"format-{request.param}"
     store.write_bytes(gzip.decompress((RELEASED / f"{name}.db.gz").read_bytes()))
@@ -60,6 +60,13 @@ def test_a_released_slot_keeps_its_marks_and_its_list(released, store):
         assert (slot.values, slot.patterns) == ({"it": ["tun"]}, [r"x\d+"])
         [example] = [row for row in learner.examples() if row.slots]
         assert learner.predict(example.text).commands[0].slots[0].value == "it"
+
+
+@pytest.mark.parametrize("released", [7], indirect=True)
+def test_a_released_store_keeps_its_fixed_slots(released, store):
+    with Learner(store) as learner:
+        [slot] = learner.predict("nag nex nix").commands[0].slots
+        assert (slot.name, slot.value) == ("kind", ["a", 1, True])
 
 
 def test_a_released_store_gains_slots_when_it_is_taught_some(released, store):
@@ -123,7 +130,7 @@ def test_an_upgrade_keeps_what_was_taught_and_leaves_the_old_store(released, sto
             EdgeCllWarning,
         ):
             done = learner.upgrade(newer)
-        assert "have left memory" in done.losses[-1]
+        assert "no longer kept as text" in done.losses[-1]
         assert (learner.examples(), learner.intents(), saved(store)[0].memory) == before
         assert saved(store)[0].identity == prepare_encoder(newer).setup.identity
         now = other.predict_many(QUERIES)
@@ -147,7 +154,7 @@ def test_losses_are_told_before_anything_changes(cli, store, tiny, newer):
     before = store.read_bytes()
     result = cli("upgrade", "--encoder", newer, "--dry-run")
     assert "what SCN trained" in result.stderr
-    assert "left memory (100)" in result.stderr
+    assert "kept as text (100)" in result.stderr
     assert (store.read_bytes(), os.listdir(store.parent)) == (before, [store.name])
 
     assert "store.db.before-upgrade." in cli("upgrade", "--encoder", newer).stdout

@@ -1,1 +1,1 @@
-"""A learner as files for apps. export/README.md describes the format."""
+"""A learner as files for apps. docs/bundle.md describes the format."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from edge_cll.arrays import Array, take
 from edge_cll.bundle.sharing import SharingGraph
-from edge_cll.bundle.tracing import Tensor
 from edge_cll.encoder.float_graph import StandardNetwork
 from edge_cll.encoder.graph import int8_network
 from edge_cll.encoder.onnx_writer import FLOAT
@@ -16,10 +15,9 @@ from edge_cll.model.commands import MAX_COMMANDS
 from edge_cll.model.decision import decide
 from edge_cll.model.evidence import Model, Reading
 from edge_cll.model.state import Snapshot
+from edge_cll.model.tracing import Tensor
 
 OUTPUTS = ("scores", "selected", "withheld", "commands", "slots")
-# The last two outputs have these shapes, since all of a batch's rows need one.
-TABLE_SHAPES = ((MAX_COMMANDS, 3), (MAX_TOKENS, 5))
 # Clients sort by score, so intents that tie at 1 are set this far apart, in the learner's order.
 _TIE_STEP = 1e-6
 
@@ -35,6 +33,8 @@ class Steps:
         self._stops = np.array([-1, *weights.architecture.final_stops])
         self._spellings = reader.spell(vocabulary)
         self._spared = _spared_marks(snapshot)
+        # The last two outputs have these shapes, since all of a batch's rows need one.
+        self.table_shapes = ((MAX_COMMANDS, 4 if snapshot.chooser else 3), (MAX_TOKENS, 5))
 
     def new_graph(self) -> SharingGraph:
         """Return an empty graph of the bundle's precision."""
@@ -51,9 +51,9 @@ class Steps:
         graph, spared = ids.graph, self._spared
         if spared is not None and more_spared is not None:
             spared = np.concatenate([spared, more_spared]).name  # type: ignore[attr-defined]
-        make_network = int8_network if self._precision == "int8" else StandardNetwork
+        make_network = int8_network(self._weights) if self._precision == "int8" else StandardNetwork
         with graph.exact_floats():
-            network = make_network(self._weights, spared, graph, (ids.name, mask.name))
+            network = make_network(self._weights, graph, ids.name, mask.name, spared)
         return Tensor(graph, network.states, FLOAT), Tensor(graph, network.middle, FLOAT)
 
     def joins(self, ids: Array) -> Array:
@@ -71,15 +71,14 @@ class Steps:
         spelling = tuple(take(table, reading.ids) for table in self._spellings if model.tagger)
         decision = decide(model, reading._replace(spelling=spelling), threshold, allowed)
         scores = decision.scores - (decision.scores >= 1) * decision.order.argsort() * _TIE_STEP
-        padded = map(_padded, (decision.commands, decision.slots), TABLE_SHAPES)
+        padded = map(_padded, (decision.commands, decision.slots), self.table_shapes)
         return scores, decision.selected, decision.withheld, *padded
 
-
-def no_answer(allowed: Array) -> tuple[Array, ...]:
-    """Return `OUTPUTS` of zeros, for as many intents as `allowed` has."""
-    none = allowed & False
-    tables = (np.zeros(shape, np.int64) for shape in TABLE_SHAPES)
-    return none.astype(np.float32), none, none[:, None] * np.zeros(3, np.int64), *tables
+    def no_answer(self, allowed: Array) -> tuple[Array, ...]:
+        """Return `OUTPUTS` of zeros, for as many intents as `allowed` has."""
+        none = allowed & False
+        tables = (np.zeros(shape, np.int64) for shape in self.table_shapes)
+        return none.astype(np.float32), none, none[:, None] * np.zeros(3, np.int64), *tables
 
 
 def _padded(table: Array, shape: tuple[int, int]) -> Array:

@@ -92,6 +92,11 @@ def write_bundle(
         "personal": personal,
         "wordpiece": rules,
     }
+    if snapshot.chooser:
+        manifest["fixed"] = [
+            [{"name": span.name, "value": span.value} for span in combination]
+            for combination in snapshot.chooser.combinations
+        ]
     if rules is None:
         warn(
             "this encoder's tokeniser is not BERT's, so the JavaScript and Java clients cannot "

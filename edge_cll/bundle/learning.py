@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from edge_cll.arrays import Array, branch
-from edge_cll.bundle.answering import OUTPUTS, Steps, no_answer
+from edge_cll.bundle.answering import OUTPUTS, Steps
 from edge_cll.bundle.sharing import Places, SharingGraph, borrowing
-from edge_cll.bundle.tracing import Tensor, type_of
 from edge_cll.encoder.onnx_writer import BOOL, FLOAT, INT64, Shape
 from edge_cll.encoder.spelling import marks_between
 from edge_cll.model.evidence import Reading
@@ -27,6 +26,7 @@ from edge_cll.model.layers.lesson import fit_layer
 from edge_cll.model.slots.definition import TYPES, Definition
 from edge_cll.model.slots.words import find_words
 from edge_cll.model.state import Snapshot
+from edge_cll.model.tracing import Tensor, type_of
 
 _LESSON_INPUTS = {"kinds": (0,), "labels": (0, 2), "spans": (0, 4)}
 
@@ -110,7 +110,7 @@ def _ask_graph(steps: Steps, base: LayerBase, like: Fit) -> SharingGraph:
     def answer() -> tuple[Array, ...]:
         return steps.answer(layered_model(base, fit), reading, threshold, allowed)
 
-    results: Any = branch(readable & ~is_example, answer, lambda: no_answer(allowed))
+    results: Any = branch(readable & ~is_example, answer, lambda: steps.no_answer(allowed))
     for name, result, rank in zip(OUTPUTS, results, (1, 1, 2, 2, 2), strict=True):
         shape: Shape = [1, *(f"{name}_{axis}" for axis in range(rank))]
         graph.output(name, result[None].name, result.type, shape)

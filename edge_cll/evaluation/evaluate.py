@@ -75,7 +75,8 @@ def _check_request(
 
 def _scores_slots(snapshot: Snapshot, examples: Sequence[Example] | None) -> bool:
     """Tell whether the store has slots, and the sentences mark any to compare them with."""
-    return bool(snapshot.slots) and (examples is None or any(row.slots for row in examples))
+    has_slots = bool(snapshot.slots or snapshot.knowledge.fixed_slots)
+    return has_slots and (examples is None or any(row.slots for row in examples))
 
 
 def _fairness_of_folds(snapshot: Snapshot) -> Fairness:

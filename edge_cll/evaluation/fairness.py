@@ -49,11 +49,12 @@ def check_fairness(snapshot: Snapshot, examples: Sequence[Example]) -> Fairness:
 def _unknown_slots(snapshot: Snapshot, examples: Sequence[Example]) -> list[str]:
     """Return a warning about marks that the store cannot fill. They still test intents fairly."""
     marks = [span.name for example in examples for span in example.slots]
-    unknown = [name for name in marks if name not in snapshot.slots]
+    known = {*snapshot.slots, *snapshot.knowledge.fixed_slots}
+    unknown = [name for name in marks if name not in known]
     if not unknown:
         return []
     effect = "so slots are not scored"
-    if snapshot.slots:
+    if known:
         effect = f"which makes {counted(len(unknown), 'mark')} count as missed"
     return [
         f"no example in the store marks the slot {listed(sorted(set(unknown)))}, {effect}; "

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from edge_cll.evaluation.outcomes import Outcome
-from edge_cll.examples import Span
+from edge_cll.examples import TIMES, Span
 from edge_cll.model.slots.types import typed_value
 from edge_cll.results import Slot
 
@@ -115,17 +115,18 @@ def _judge(
 ) -> JudgedSentence:
     """Give a verdict to each mark and each found slot. Two with one name and span share theirs."""
     example = outcome.example
-    marks = {(mark.name, mark.start, mark.end): mark for mark in example.slots}
+    expected = [mark for mark in example.slots if not (mark.is_fixed and mark.name.endswith(TIMES))]
+    marks = {(mark.name, mark.start, mark.end): mark for mark in expected}
     verdicts: dict[Span, str] = {}
     found = []
     for command in outcome.commands:
         for slot in command.slots:
-            mark = marks.pop((slot.name, slot.start, slot.end), None)
+            mark = marks.pop((slot.name, *((slot.start, slot.end) if slot.text else (0, 0))), None)
             if mark is None:
                 verdict = EXTRA
             elif command.intent not in example.intents:
                 verdict = verdicts[mark] = WRONG_INTENT
-            elif mark.value and slot.value != _meaning(mark.value, types[mark.name], clock):
+            elif mark.value is not None and slot.value != _meaning(mark, types, clock):
                 verdict = verdicts[mark] = WRONG_VALUE
             else:
                 verdict = verdicts[mark] = RIGHT
@@ -136,15 +137,18 @@ def _judge(
             text=example.text[mark.start : mark.end],
             verdict=verdicts.get(mark, MISSED),
         )
-        for mark in example.slots
+        for mark in expected
     ]
     found.sort(key=lambda slot: slot.start)
     answered = outcome.chosen(threshold)
     return JudgedSentence(example.text, list(example.intents), answered, marked, found)
 
 
-def _meaning(value: str, slot_type: str, clock: datetime) -> str | float:
-    """Return what markup's `value` stands for. A duration may be given as "90" or "90 seconds"."""
+def _meaning(mark: Span, types: Mapping[str, str], clock: datetime) -> object:
+    """Return what a mark's `value` stands for. A duration may be given as "90" or "90 seconds"."""
+    if mark.is_fixed:
+        return list(mark.value) if isinstance(mark.value, tuple) else mark.value
+    value, slot_type = str(mark.value), types[mark.name]
     if slot_type == "text" or _TIME_OR_DATE.fullmatch(value):
         return value
     if slot_type not in ("time", "date") and _NUMBER.fullmatch(value):

@@ -74,7 +74,7 @@ def _sentence(text: str, slots: Sequence[JudgedSlot], intents: Sequence[str]) ->
 def _marked(slot: JudgedSlot) -> Markup:
     """Return a slot's words and a label. The label names any mistake, so colour is not needed."""
     label: list[Content] = [intent_label([slot.name])]
-    if slot.verdict == WRONG_VALUE:
+    if slot.verdict == WRONG_VALUE or not slot.text:
         value = tag("i", "no value") if slot.value is None else tag("bdi", str(slot.value))
         label += [" = ", value]
     if slot.verdict != RIGHT:

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from edge_cll.encoder.tokens import Tokens
+from edge_cll.examples import TIMES
+from edge_cll.model.slots.fixed import Combination
 from edge_cll.model.state import Snapshot
 from edge_cll.results import Command, Slot
 
@@ -26,11 +29,34 @@ def read_commands(
 ) -> list[Command]:
     """Return the commands that the tables of a `Decision` give. `scores` are the intents'."""
     found = []
-    for number, (column, first, after) in enumerate(commands):
+    for number, (column, first, after, *choice) in enumerate(commands):
         own = [_slot(now, text, tokens, *row[1:]) for row in slots if row[0] == number]
         span = locate(text, tokens, first, after)
-        found.append(Command(now.intents[column], scores[column], *span, _typed(now, own, clock)))
+        own = _typed(now, own, clock)
+        if now.chooser and any(choice):
+            own = _with_fixed(own, now.chooser.combinations[choice[0] - 1], span[1])
+        found.append(Command(now.intents[column], scores[column], *span, own))
     return found
+
+
+def _with_fixed(spoken: list[Slot], fixed: Combination, end: int) -> list[Slot]:
+    """Add the fixed slots that no words fill, and multiply by those that are factors."""
+    slots = list(spoken)
+    for name, _, _, value in fixed:
+        if name.endswith(TIMES):
+            slots = [_times(slot, value) if slot.name + TIMES == name else slot for slot in slots]
+        elif all(slot.name != name for slot in spoken):
+            slots.append(
+                Slot(name, "", list(value) if isinstance(value, tuple) else value, end, end)
+            )
+    return slots
+
+
+def _times(slot: Slot, factor: Any) -> Slot:
+    if not isinstance(slot.value, int | float):
+        return slot
+    product = round(slot.value * factor, 9)  # 35 times 0.01 is not quite 0.35.
+    return replace(slot, value=int(product) if product % 1 == 0 else product)
 
 
 def locate(text: str, tokens: Tokens, first: int, after: int) -> tuple[int, int]:

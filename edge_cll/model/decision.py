@@ -1,16 +1,27 @@
 """The decision: from one encoded utterance to its scores, its chosen intents and its commands.
 
-This is the only place where it is written. Python runs it on numpy arrays, and `export` runs it
-once on the stand-ins of `bundle/tracing.py`, which record it as an ONNX graph. So here, and in what
-this calls, nothing that depends on the utterance may pass through Python's `if`, `for` or `len`.
+This is the only place where it is written. Python runs it on numpy arrays. `export` runs it once on
+the stand-ins of `tracing.py`, which record it as an ONNX graph. So here, and in what this calls,
+nothing that depends on the utterance may pass through Python's `if`, `for` or `len`; `arrays.py`
+has `branch`, `for_each` and `length` for that.
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, as_table, branch, is_best, take, when_needed
+from edge_cll.arrays import (
+    FAR,
+    Array,
+    as_table,
+    branch,
+    is_best,
+    length,
+    positions,
+    take,
+    when_needed,
+)
 from edge_cll.dckpn.count import MAX_COUNT, count_logits
 from edge_cll.encoder.encoder import pool
 from edge_cll.model.clauses import Heard, bounds
@@ -21,7 +32,15 @@ from edge_cll.model.commands import (
     find_commands,
     without_repeats,
 )
-from edge_cll.model.evidence import Evidence, Model, Reading, by_carriers, hear, weigh_segments
+from edge_cll.model.evidence import (
+    NAMED,
+    Evidence,
+    Model,
+    Reading,
+    by_carriers,
+    hear,
+    weigh_segments,
+)
 from edge_cll.model.rank_features import rank_features
 from edge_cll.model.readout import Readout, order_mark
 from edge_cll.model.slots.filling import NO_SLOTS, fill_commands
@@ -42,6 +61,8 @@ CLEAR_CLAUSE, CLEAR_LEAD = 0.3, 0.2
 # times how far the best intent that was not selected scores above `CONTENDER`.
 MISLEADING_BONUS = 6.0
 _NOT_WITHHELD = np.zeros(3, np.int64)
+# numpy compares scalars much faster than arrays of no dimension.
+_NO_ROW, _ONE = cast(Array, np.int64(-1)), cast(Array, np.int64(1))
 _UNCALIBRATED = np.array([[0.0, 1.0], [0.0, 1.0]])
 
 
@@ -52,15 +73,21 @@ class Decision(NamedTuple):
     selected: Array  # [C], bool
     order: Array  # [C]: the columns from best to worst; the selected first, and the barred last
     withheld: Array  # [C, 3], as in a `Verdict`
-    commands: Array  # [M, 3]: each one's intent, its first token, and the one after its last
+    # [M, 3]: each one's intent, its first token, and the one after its last. With a chooser, a
+    # fourth column has the number of its fixed slots.
+    commands: Array
     slots: Array  # [F, 5], as `fill_commands` gives them
 
 
 def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> Decision:
     """Answer one utterance.
 
-    An intent is selected if it is `allowed` [C], is within the count or wins a segment, is asked
-    for, and reaches its own threshold or else `threshold`.
+    An intent is selected if all of these hold:
+
+    - It is `allowed` [C].
+    - It is among as many best intents as the count predictor finds, or it wins a segment.
+    - It is asked for, and not negated or only mentioned.
+    - Its score reaches its own threshold, or `threshold` if it has none.
     """
     readout, tagger, judge = model.readout, model.tagger, model.judge
     repeated = _find_repeat(model, reading, allowed)
@@ -79,9 +106,9 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
     )
     verdict = plain = Verdict(raw_scores, asked, _NOT_WITHHELD * asked[:, None])
 
-    # Most utterances are one plain command, and are spared the clauses.
+    # Most utterances are one plain command, and need no clauses.
     has_doubts = judge.has_doubts(asked, heard.stances) & (repeated < 0) if judge else False
-    is_plain = ~(segments.spans[1:].any() | (asked.sum() > 1) | has_doubts)
+    is_plain = ~((length(segments.spans) > 1) | (asked.sum() > 1) | has_doubts)
     clauses = branch(
         is_plain,
         lambda: Clauses._make([segments.scores] * 5 + [allowed[None]]),  # Never read
@@ -115,12 +142,16 @@ def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> 
             has_slots = (commands.intents[:, None] == tagger.columns.intents).any()
             slots = branch(has_slots, lambda: filled(tagger, commands), lambda: NO_SLOTS)
         table = as_table(commands.intents, *bounds(commands.spans))
+        if model.chooser:
+            fixed = model.chooser.choose(reading.ids, reading.states, table, slots, repeated)
+            table = np.concatenate([table, fixed[:, None]], axis=1)
         return branch(
             is_plain, lambda: (table, slots), lambda: without_repeats(table, slots, reading.ids)
         )
 
-    has_commands = selected.any() & reading.ids[1:-1].any()
-    commands, slots = branch(has_commands, tables, lambda: (NO_SLOTS[:, :3], NO_SLOTS))
+    width = 4 if model.chooser else 3
+    has_commands = selected.any() & (length(reading.ids) > 2)
+    commands, slots = branch(has_commands, tables, lambda: (NO_SLOTS[:, :width], NO_SLOTS))
     return Decision(scores, selected, order, verdict.withheld * passes[:, None], commands, slots)
 
 
@@ -131,7 +162,7 @@ def count_features(readout: Readout, evidence: Evidence, top: Array, allowed: Ar
 
 
 def _clauses(model: Model, heard: Heard, allowed: Array, has_doubts: Any) -> Clauses:
-    """Return the clauses. Only where there are doubts may one refuse an intent."""
+    """Return the clauses. Their stances are judged only if some token's goes against an intent."""
 
     def plain() -> Clauses:
         return find_clauses(model.splitter, model.readout, heard, allowed)
@@ -151,9 +182,9 @@ def _by_topic(
 ) -> tuple[Array, Array, Array]:
     """Return the raw scores [C], the order of the columns [C], and which intents are named [C]."""
     scores, order, count = _rank(model, evidence, allowed)
-    named = (order.argsort() < count) & allowed
+    named = (order[:count, None] == positions(order)).any(axis=0) & allowed
     revised, asked = branch(
-        segments.spans[1:].any(),
+        length(segments.spans) > 1,
         lambda: by_segments(model.readout, scores, named, segments, allowed),
         lambda: (scores, named),
     )
@@ -176,7 +207,6 @@ def _rank(model: Model, evidence: Evidence, allowed: Array) -> tuple[Array, Arra
 
 def _count(model: Model, evidence: Evidence, top: Array, allowed: Array) -> Array:
     """Return how many of the best intents, in the columns `top`, the utterance has."""
-    one = np.array(1)
 
     def predicted() -> Array:
         features = count_features(model.readout, evidence, top, allowed)
@@ -184,15 +214,19 @@ def _count(model: Model, evidence: Evidence, top: Array, allowed: Array) -> Arra
         likeliest = np.where(allowed[top], logits, -FAR).argmax()
         clauses = evidence.part_scores[:, top[:2]].T
         is_clear = (clauses[1] >= CLEAR_CLAUSE) & (clauses[1] - clauses[0] >= CLEAR_LEAD)
-        count: Array = np.maximum(likeliest, is_clear.any()) + one
+        count: Array = np.maximum(likeliest, is_clear.any()) + _ONE
         return count
 
     def contested() -> Array:
         second = top[1]
-        is_close = allowed[second] & (evidence.scores[second] >= CONTENDER)
-        return branch(is_close, predicted, lambda: one)
+        # The predictor counts a faint second intent only if there are several clauses, or stored
+        # examples with several intents. Elsewhere it has only been seen to say 1, which takes time.
+        may_be_faint = (length(evidence.part_scores) > 1) | model.readout.shares_examples
+        score = evidence.scores[second]
+        is_close = allowed[second] & ((score >= NAMED) | (may_be_faint & (score >= CONTENDER)))
+        return branch(is_close, predicted, lambda: _ONE)
 
-    return branch(model.readout.intent_count > 1, contested, lambda: one)
+    return branch(model.readout.intent_count > 1, contested, lambda: _ONE)
 
 
 def _best_first(scores: Array, allowed: Array) -> Array:
@@ -202,7 +236,7 @@ def _best_first(scores: Array, allowed: Array) -> Array:
 
 def _find_repeat(model: Model, reading: Reading, allowed: Array) -> Array:
     """Return the row of the stored example that the utterance repeats, or -1."""
-    readout, none = model.readout, np.array(-1)
+    readout = model.readout
     same_order = readout.order_marks == order_mark(reading.ids)
 
     def nearest() -> Array:
@@ -212,6 +246,6 @@ def _find_repeat(model: Model, reading: Reading, allowed: Array) -> Array:
         taught = take(readout.example_intents, row)
         # An example of intents that are not allowed says nothing about those that are.
         applies = (taught & allowed).any() | ~taught.any()
-        return np.where((cosines.max() >= REPEAT_COSINE) & applies, row, none)
+        return np.where((cosines.max() >= REPEAT_COSINE) & applies, row, _NO_ROW)
 
-    return branch(same_order.any(), nearest, lambda: none)
+    return branch(same_order.any(), nearest, lambda: _NO_ROW)

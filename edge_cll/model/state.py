@@ -14,14 +14,15 @@ from edge_cll.model import traces
 from edge_cll.model.clauses import Splitter
 from edge_cll.model.evidence import Model
 from edge_cll.model.exclusions import Exclusions
+from edge_cll.model.heads import Heads
 from edge_cll.model.intent_stances import find_intent_stances
 from edge_cll.model.readout import Readout, order_marks
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.slots.definition import Definition
+from edge_cll.model.slots.fixed import Chooser, fit_chooser
 from edge_cll.model.slots.lists import Lists
 from edge_cll.model.slots.tagger import Tagger, free_text_intents
-from edge_cll.model.stance import StanceReader
-from edge_cll.model.windows import WindowNetwork
+from edge_cll.model.slots.units import find_units
 from edge_cll.model.withholding import Judge
 
 
@@ -63,6 +64,11 @@ class Setup:
     slot_head: Mapping[str, Array] = field(default_factory=dict)  # The first slot brings it.
     slots: Mapping[str, Definition] = field(default_factory=dict)  # Those that were defined
 
+    @cached_property
+    def heads(self) -> Heads:
+        """The stance head and the command head, ready to run."""
+        return Heads(self.stance, self.command_head)
+
     def definitions(self, names: Iterable[str]) -> dict[str, Definition]:
         """Return the definition of each of these slots, even of one that has only been marked."""
         return {name: self.slots.get(name) or Definition.default(name) for name in names}
@@ -87,8 +93,13 @@ class Knowledge:
 
     @property
     def slots(self) -> list[str]:
-        """The sorted names of the slots that the stored examples mark."""
-        return sorted({span.name for row in self.stored for span in row.example.slots})
+        """The sorted names of the slots whose words the stored examples mark."""
+        return sorted({span.name for row in self.stored for span in row.example.spoken_slots})
+
+    @property
+    def fixed_slots(self) -> list[str]:
+        """The sorted names of the stored examples' fixed slots."""
+        return sorted({span.name for row in self.stored for span in row.example.fixed_slots})
 
     @property
     def has_old_readout(self) -> bool:
@@ -121,23 +132,30 @@ class Snapshot:
         readout, judge = self.readout, None
         if readout.example_stances is not None:
             accepted = find_intent_stances(readout.example_stances, readout.example_intents)
-            judge = Judge(StanceReader(self.setup.stance), splitter, readout, accepted)
-        head, tagger = self.setup.command_head, None
+            judge = Judge(splitter, readout, accepted)
+        tagger = None
         if columns := readout.columns:
-            lists = Lists(list(self.slots.values()))
+            units = find_units((row.example for row in self.knowledge.stored), self.slots)
+            lists = Lists(list(self.slots.values()), units)
             has_free_text = free_text_intents(columns, lists, np.arange(len(self.intents)))
             tagger = Tagger(self.setup.slot_head, columns, lists, has_free_text)
-        command_head = WindowNetwork(head) if head else None
         return Model(
             splitter,
             readout,
             self.setup.counter,
             judge,
             self.own_thresholds,
-            command_head,
+            self.setup.heads,
             Exclusions(self.encoder.reader),
             tagger,
+            self.chooser,
         )
+
+    @cached_property
+    def chooser(self) -> Chooser | None:
+        """What chooses each command's fixed slots, if any example has some."""
+        knowledge = self.knowledge
+        return fit_chooser(self.encoder, knowledge.stored, list(knowledge.taught), list(self.slots))
 
     @cached_property
     def slots(self) -> dict[str, Definition]:

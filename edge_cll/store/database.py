@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -46,6 +47,13 @@ class Database:
         assert self._connection is not None
         return self._connection.execute(statement, values)
 
+    def insert(self, table: str, rows: Iterator[tuple[object, ...]]) -> None:
+        """Add rows that have a value for each of the table's columns."""
+        assert self._connection is not None
+        if first := next(rows, None):
+            statement = f"INSERT INTO {table} VALUES ({', '.join('?' * len(first))})"
+            self._connection.executemany(statement, chain([first], rows))
+
     def pragma(self, name: str) -> int:
         [(value,)] = self.execute(f"PRAGMA {name}")
         return int(value)
@@ -79,7 +87,7 @@ class Database:
             self._check_in_place()
 
     def stamp(self) -> Stamp | None:
-        """Return a cheap sign of change, which differs once another connection has written.
+        """Return a value that changes when another connection writes, and is cheap to read.
 
         It is None when there is nothing to go by, such as when the file has been replaced.
         """
@@ -97,7 +105,7 @@ class Database:
             [(journal,)] = self.execute("PRAGMA journal_mode")
         except (OSError, sqlite3.Error, UnicodeError):
             return None  # The next transaction reports the cause.
-        # With a write-ahead log, which a user may turn on, a write spares the file.
+        # With a write-ahead log, which a user may turn on, a write leaves the file as it is.
         reliable = journal != "wal" and _shows_next_write(file, now)
         self._last_stamp = (state, stamp) if reliable else None
         return stamp

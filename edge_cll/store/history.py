@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -175,7 +174,7 @@ def restored(
         text: str, intents: list[str], correction: bool, ids: list[int], *spans: list[Any]
     ) -> EncodedExample:
         [vector] = encoder.encode([tuple(ids)])
-        example = Example(text, tuple(intents), correction, slots=tuple(starmap(Span, spans)))
+        example = Example(text, tuple(intents), correction, slots=tuple(map(Span.from_json, spans)))
         return EncodedExample(example, tuple(ids), vector)
 
     def centroid(weight: int, counts: Mapping[str, int]) -> Centroid:
@@ -252,10 +251,12 @@ def count_to_keep(costs: Sequence[tuple[int, int]], memory: int) -> int:
 
 def _places_or_fields(rows: Sequence[Row], later: Sequence[Row]) -> list[Any]:
     """Return each row's place in `later` or, if it is not there, its fields."""
-    places = {_identity(row): place for place, row in enumerate(later)}
+    places = {row: place for place, row in enumerate(later)}
+    known = set(rows)
+    others = {_identity(row): place for row, place in places.items() if row not in known}
     told: list[Any] = []
     for row in rows:
-        place = places.get(_identity(row))
+        place = places[row] if row in places else others.get(_identity(row))
         told.append(_fields(row) if place is None else place)
     return told
 

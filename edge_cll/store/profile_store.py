@@ -159,7 +159,7 @@ class ProfileStore(Store):
             return []
         return [
             f"the new profile {quoted(self.name)} is spelled almost like {quoted(close)}; "
-            "if that is a slip, `edge-cll forget --profile NAME --all` removes it"
+            "if that is a typo, `edge-cll forget --profile NAME --all` removes it"
         ]
 
     def _present(self) -> Fitted:

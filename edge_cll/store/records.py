@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -213,12 +214,13 @@ class Records:
         return tuple(sentences)
 
     def _write_sentences(self, kind: str, sentences: Iterable[EncodedExample]) -> None:
+        as_json = cache(json.dumps)  # Many rows have the same intents.
         rows = (
             (
                 row.example.text,
-                json.dumps(row.example.intents),
+                as_json(row.example.intents),
                 int(row.example.correction),
-                json.dumps(row.ids),
+                str(list(row.ids)),
                 _blob(row.vector),
             )
             for row in sentences
@@ -249,10 +251,10 @@ def _check_consistent(snapshot: Snapshot) -> None:
     if knowledge.stored:
         shape = snapshot.readout.example_intents.shape
         if shape != (len(knowledge.stored), len(knowledge.taught)):
-            raise ValueError("the read-out is not that of the examples")
+            raise ValueError("the classifier does not match the examples")
         columns = snapshot.readout.columns
         if (columns.slots.max() + 1 if columns else 0) != len(knowledge.slots):
-            raise ValueError("the tagger is not that of the examples")
+            raise ValueError("the slot tagger does not match the examples")
 
 
 def _blob(vector: Array) -> bytes:

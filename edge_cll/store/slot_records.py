@@ -38,7 +38,7 @@ def with_marks(tables: Tables, stored: Sequence[EncodedExample]) -> tuple[Encode
     """Return the stored examples with their slots and their words."""
     rows = list(stored)
     for place, spans in list(tables.read("marks")):
-        slots = tuple(Span(*span) for span in json.loads(spans))
+        slots = tuple(map(Span.from_json, json.loads(spans)))
         rows[place] = replace(rows[place], example=replace(rows[place].example, slots=slots))
     if arrays := tables.read_arrays("words"):
         ends = arrays["counts"].cumsum()

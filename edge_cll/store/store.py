@@ -207,8 +207,8 @@ class Store:
             popped = self._writer.history.pop()
             if popped is None:
                 raise InputError(
-                    "there is nothing to undo; the history holds the last lessons, corrections, "
-                    "renames and changes to slots, and `forget` and `upgrade` empty it"
+                    "there is nothing to undo; the history holds the last uses of `learn`, "
+                    "`correct`, `rename` and `slot`, and `forget` and `upgrade` empty it"
                 )
             step, difference = popped
             if not step.trained:

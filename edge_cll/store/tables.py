@@ -13,10 +13,10 @@ from edge_cll.store.database import Database
 from edge_cll.store.failures import damaged
 
 # Raise it when an earlier release would misread a store, or lose something by writing to it.
-FORMAT = 6
+FORMAT = 7
 APPLICATION_ID = int.from_bytes(b"eCLL", "big")
-# SQLite refuses a row of more than a billion bytes, so a larger array takes several rows.
-PIECE_BYTES = 999_000_000
+# SQLite copies each row whole, and refuses one of a billion bytes, so a large array takes several.
+PIECE_BYTES = 1_000_000
 _CHECKED_SINCE = 3
 _BY_COLUMN = " by column"
 _PIECE = " piece "
@@ -168,7 +168,7 @@ class Tables:
         if version < table.since:
             return
         where, parameters = table.where(part)
-        order = "ORDER BY id" if table.numbered else ""
+        order = "ORDER BY id" if table.numbered else "ORDER BY name" if name == "arrays" else ""
         key_count = len(table.keys(part))
         total = 0
         for row in self.database.execute(f"SELECT * FROM {name} {where} {order}", *parameters):
@@ -183,12 +183,14 @@ class Tables:
     def write(self, name: str, rows: Iterable[Row], part: str = "") -> None:
         """Replace a part's rows."""
         self.delete(name, part)
-        keys = _TABLES[name].keys(part)
-        total = 0
-        for row in rows:
-            total += _checksum(row)
-            self._insert(name, (*keys, *row))
-        self._write_checksum(name, part, total)
+        keys, checksums = _TABLES[name].keys(part), []
+
+        def checked(row: Row) -> Row:
+            checksums.append(_checksum(row))
+            return (*keys, *row)
+
+        self.database.insert(name, map(checked, rows))
+        self._write_checksum(name, part, sum(checksums))
 
     def delete(self, name: str, part: str = "") -> None:
         """Delete a part or, with none, all of the table's rows."""
@@ -222,17 +224,16 @@ class Tables:
 
     def read_arrays(self, part: str) -> dict[str, Array]:
         """Return a part's arrays by name. They are read-only."""
-        rows = {row[0]: row[1:] for row in self.read("arrays", part)}
-        arrays = {}
-        for name in [name for name in rows if _PIECE not in name]:
-            dtype, shape, data = rows.pop(name)
-            pieces = [data]
-            while later := rows.pop(_piece_name(name, len(pieces)), None):
-                pieces.append(later[-1])
-            element_type, by_column, _ = str(dtype).partition(_BY_COLUMN)
-            values = np.frombuffer(b"".join(pieces), element_type)
-            arrays[name] = values.reshape(json.loads(shape), order="F" if by_column else "C")
-        return arrays
+        layouts, contents = {}, {}
+        for piece_name, dtype, shape, data in self.read("arrays", part):
+            name, is_later, _ = piece_name.partition(_PIECE)
+            if not is_later:
+                layouts[name] = dtype, shape
+                # Later pieces are added to a `bytearray` in place, so that none is held twice.
+                contents[name] = bytearray(data) if len(data) == PIECE_BYTES else data
+            else:
+                contents[name] += data
+        return {name: _array(contents[name], *layouts[name]) for name in layouts}
 
     def write_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
         rows = (row for name, array in arrays.items() for row in _array_rows(name, array))
@@ -251,10 +252,6 @@ class Tables:
                 parts.append((name, ""))
         return parts
 
-    def _insert(self, name: str, row: Row) -> None:
-        marks = ", ".join("?" * len(row))
-        self.database.execute(f"INSERT INTO {name} VALUES ({marks})", *row)
-
     def _write_checksum(self, name: str, part: str, total: int) -> None:
         self.database.execute("INSERT INTO checks VALUES (?, ?)", f"{name} {part}", total)
 
@@ -264,14 +261,17 @@ def _array_rows(name: str, array: Array) -> Iterator[Row]:
     dtype = array.dtype.str
     if np.isfortran(array):
         dtype += _BY_COLUMN
-    shape, data = json.dumps(array.shape), array.tobytes("A")
-    yield name, dtype, shape, data[:PIECE_BYTES]
+    shape, data = json.dumps(array.shape), array.ravel("A").view(np.uint8)
+    yield name, dtype, shape, data[:PIECE_BYTES].tobytes()
     for number, start in enumerate(range(PIECE_BYTES, len(data), PIECE_BYTES), 1):
-        yield _piece_name(name, number), dtype, shape, data[start : start + PIECE_BYTES]
+        piece = data[start : start + PIECE_BYTES].tobytes()
+        yield f"{name}{_PIECE}{number:06}", dtype, shape, piece  # The names sort in order.
 
 
-def _piece_name(name: str, number: int) -> str:
-    return f"{name}{_PIECE}{number}"
+def _array(data: bytes | bytearray, dtype: str, shape: str) -> Array:
+    element_type, by_column, _ = str(dtype).partition(_BY_COLUMN)
+    values = np.frombuffer(memoryview(data).toreadonly(), element_type)
+    return values.reshape(json.loads(shape), order="F" if by_column else "C")
 
 
 def _checksum(row: Row) -> int:

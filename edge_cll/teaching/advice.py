@@ -71,6 +71,8 @@ def _spellings(name: str) -> tuple[str, ...]:
 def _is_slip(one: str, other: str) -> bool:
     """Tell a typo from names that differ on purpose, as `room_a` and `room_b` do."""
     differing = set(name_words(one).split()) ^ set(name_words(other).split())
+    if differing == {"get", "set"}:
+        return False
     return _letters(one) == _letters(other) or min(map(len, differing), default=0) > 2
 
 

@@ -35,7 +35,8 @@ def rename(store: Store, old: str, new: str, merge: bool) -> Change:
                 f"there is an intent {quoted(new)} already; pass --merge to join the two"
             )
         name = [] if new in taught else encode_names(now.encoder, [new])
-        result = solved(now.encoder, now.setup, _renamed(now.knowledge, old, new, name))
+        renamed = _renamed(now.knowledge, old, new, name)
+        result = solved(now.encoder, now.setup, renamed, earlier=now)
         return Change(
             knowledge=result,
             setup=replace(now.setup, thresholds=_with_threshold_carried(now, old, new)),
@@ -57,7 +58,7 @@ def undo(store: Store) -> str:
             encoder = Encoder(lambda: weights.running(tuning))
             new_encoder = NewEncoder(encoder, tuning)
         setup, knowledge = history.restored(step, now.setup, now.knowledge, encoder)
-        result = solved(encoder, setup, knowledge)
+        result = solved(encoder, setup, knowledge, earlier=None if weights else now)
         return Change(knowledge=result, setup=setup, new_encoder=new_encoder)
 
     return store.undo(change)

@@ -103,13 +103,13 @@ def _remove(
         names = listed(name or "no intent" for name in sorted(rebuilt))
         lost = sum(row.weight for row in centroids_of(knowledge, rebuilt))
         warnings.append(
-            f"the sentence may live on in centroids, so {names} is rebuilt from its stored "
-            f"examples, and loses {counted(lost, 'example')} that had left memory"
+            f"the sentence may have been averaged with others, so {names} is rebuilt from its "
+            f"stored examples, and loses {counted(lost, 'example')} no longer kept as text"
         )
     if mixed := {name for row in centroids for name in row.counts} - named - rebuilt:
         warnings.append(
-            f"{listed(sorted(mixed))} shared centroids with what is forgotten, and loses the "
-            "examples in them, which had left memory"
+            f"some examples of {listed(sorted(mixed))} were averaged with what is forgotten, "
+            "and are lost too"
         )
     if shared := [row for row in rows - asked_rows if set(row.example.intents) - named]:
         warnings.append(f"also forgot {counted(len(shared), 'example')} that other intents shared")
@@ -129,7 +129,7 @@ def _without_slots(
     """Take out these slots' lists and marks. The marked words stay in their examples."""
     if not names:
         return now.setup, knowledge
-    check_known({*now.slots, *now.setup.slots}, names, "slot")
+    check_known({*now.slots, *now.setup.slots, *now.knowledge.fixed_slots}, names, "slot")
 
     def unmarked(row: EncodedExample) -> EncodedExample:
         spans = tuple(span for span in row.example.slots if span.name not in names)
@@ -192,7 +192,7 @@ def _purge_costs(setup: Setup, knowledge: Knowledge) -> list[str]:
     ]
     if departed := sum(row.weight for row in knowledge.centroids):
         costs.append(
-            f"examples that have left memory ({departed:,}) carry over only roughly; "
+            f"examples that are no longer kept as text ({departed:,}) carry over only roughly; "
             "`learn --replace` with your files makes them exact again"
         )
     return costs

@@ -13,7 +13,7 @@ from edge_cll.errors import InputError
 from edge_cll.examples import Example, Listing, check_not_reserved
 from edge_cll.formats.rows import describe_lines
 from edge_cll.model.solver import solved
-from edge_cll.model.state import Setup, Snapshot
+from edge_cll.model.state import Knowledge, Setup, Snapshot
 from edge_cll.results import ProfileExample, Report
 from edge_cll.store.history import changed_slots
 from edge_cll.store.store import Store
@@ -22,6 +22,9 @@ from edge_cll.teaching.memory import Lesson, check_memory, merge, remember
 from edge_cll.teaching.options import LearnOptions, Route, choose_route, takes_scn
 from edge_cll.teaching.reimport import Import, plan_import
 from edge_cll.wording import counted, listed, quoted
+
+# Up to this many examples keep their token vectors, so that the encoder runs over them only once.
+FEW = 64
 
 
 def learn(
@@ -161,7 +164,7 @@ class _Batch:
         places = [place for place in plan.rows if not _is_needless(now, self._examples[place])]
         missing = [place for place in places if place not in self._encoded]
         examples = [self._examples[place] for place in missing]
-        encoded = now.encoder.encode_examples(examples, progress)
+        encoded = now.encoder.encode_examples(examples, progress, keep=len(examples) <= FEW)
         self._encoded.update(zip(missing, encoded, strict=True))
         rows = [self._encoded[place] for place in places]
         self._last = _Prepared(now, plan, rows, *self._with_slots(now))
@@ -205,6 +208,7 @@ class _Batch:
         if prepared.setup is not now.setup:
             lesson = replace(lesson, setup=lesson.setup or prepared.setup)
         if lesson.knowledge is now.knowledge:
+            lesson = replace(lesson, knowledge=_under_new_types(now, prepared.setup))
             action = f"adding to the list of {listed(lists)}"
             return replace(lesson, learned=learned, warnings=warnings, action=action)
         rows = prepared.rows
@@ -218,6 +222,13 @@ class _Batch:
             warnings=plan.warnings + warnings + advice(before, solved_state),
             action=action + (" by SCN" if learned.method == "scn" else ""),
         )
+
+
+def _under_new_types(now: Snapshot, setup: Setup) -> Knowledge:
+    """Solve again if a list has changed a marked slot's type, which the tagger starts from."""
+    if all(own.type == setup.slots.get(name, own).type for name, own in now.slots.items()):
+        return now.knowledge
+    return solved(now.encoder, setup, now.knowledge, earlier=now)
 
 
 def describe_lesson(examples: Sequence[Example]) -> str:

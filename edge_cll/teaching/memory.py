@@ -24,10 +24,10 @@ from edge_cll.model.settings import DEFAULT
 from edge_cll.model.state import Centroid, Change, Knowledge, Setup
 from edge_cll.results import Learned
 from edge_cll.scn.retrospection import fair_shares, k_means, most_central, select
+from edge_cll.teaching.slot_memory import claim, covering_slots
 from edge_cll.wording import label, listed, quoted
 
 SHOWN_CONFLICTS = 5
-EXAMPLES_A_SLOT = 5
 
 Row = TypeVar("Row")
 AnyExample = TypeVar("AnyExample", bound=Example)
@@ -102,7 +102,8 @@ def fit_to_memory(
     """Return `knowledge` with these examples in place of its stored ones, and any warnings."""
     stored, leaving, warnings = _retain(old, new, knowledge.taught, memory)
     result = replace(knowledge, stored=tuple(stored), readout={})
-    if lost := {span.name for row in leaving for span in row.example.slots} - {*result.slots}:
+    kept = {*result.slots, *result.fixed_slots}
+    if lost := {span.name for row in leaving for span in row.example.slots} - kept:
         warnings.append(
             f"the memory has no room for an example of the slots {listed(sorted(lost))}, so they "
             "are not filled; raise it with `edge-cll configure --memory`, and teach them again"
@@ -231,7 +232,8 @@ def _retain(
         others = ((row, row.example.intents) for row in rows if row not in pinned)
         groups = by_intent(others, taught)
         needs = {name: len(group) for name, group in groups.items()}
-        shares, fresh = fair_shares(needs, memory - len(pinned)), set(new)
+        claims = {name: claim(group) for name, group in groups.items()}
+        shares, fresh = fair_shares(needs, memory - len(pinned), claims), set(new)
         kept = set(pinned)
         for name, group in groups.items():
             kept.update(_choose(group, shares[name], fresh))
@@ -253,31 +255,13 @@ def _choose(
     """
     if len(group) <= share:
         return group
-    kept = _covering_slots(sorted(group, key=lambda row: row not in fresh), share)
+    kept = covering_slots(sorted(group, key=lambda row: row not in fresh), share)
     group, share = [row for row in group if row not in kept], share - len(kept)
     new = [row for row in group if row in fresh]
     if len(new) > share:
         return kept + [group[index] for index in (select(_vectors(group), share) if share else ())]
     old = [row for row in group if row not in fresh]
     return kept + [old[index] for index in most_central(_vectors(old), share - len(new))] + new
-
-
-def _covering_slots(rows: list[EncodedExample], share: int) -> list[EncodedExample]:
-    """Return some rows that mark each slot, since the tagger learns from stored examples only.
-
-    The first example of each slot may take all of the `share`, and further ones half of it.
-    """
-    marked = {row: {span.name for span in row.example.slots} for row in rows if row.example.slots}
-    totals, have = Counter(name for names in marked.values() for name in names), Counter[str]()
-    kept: list[EncodedExample] = []
-    for wanted in range(1, EXAMPLES_A_SLOT + 1):
-        for name, _ in reversed(totals.most_common()):
-            has_room = len(kept) < (share if wanted == 1 else share // 2)
-            if has_room and have[name] < min(wanted, totals[name]):
-                holders = (row for row, names in marked.items() if name in names)
-                kept.append(max(holders, key=lambda row: len(marked[row])))
-                have.update(marked.pop(kept[-1]))
-    return kept
 
 
 def _condense(

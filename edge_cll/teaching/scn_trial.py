@@ -19,9 +19,9 @@ from edge_cll.teaching.scn_course import Dropped
 ASIDE_NEW, ASIDE_OLD, MOST_ASIDE = 10, 3, 500
 # With more than this share of those rows right already, training gains too little for its time.
 RIGHT_ENOUGH = 0.9
-# Training blurs the centroids, which the rows set aside hardly show. So where a store has any, a
-# gain must be this many standard errors of chance.
-BESIDE_CENTROIDS = 2
+# A gain must be this many standard errors of chance. It must be more where a store has centroids,
+# since training blurs those, which the rows set aside hardly show.
+LEAST_ERRORS, BESIDE_CENTROIDS = 1, 2
 
 
 class Comparison(NamedTuple):
@@ -89,7 +89,7 @@ class Trial:
 
     def check(self, comparison: Comparison, must_gain: bool) -> None:
         """Raise `Dropped` for an update that does harm or, if it `must_gain`, shows no gain."""
-        errors = BESIDE_CENTROIDS if self.before.centroids else 0
+        errors = BESIDE_CENTROIDS if self.before.centroids else LEAST_ERRORS
         if comparison.is_worse or (must_gain and not comparison.is_better(errors)):
             raise Dropped(str(comparison))
 

@@ -92,7 +92,7 @@ def prepare_update(
         route, trained, vectors = _train(course, weights, route, settings, seconds, report)
         if not all(np.isfinite(array).all() for array in (vectors, *trained.values())):
             raise Dropped("its training diverged")
-        report("Checking the update, and moving the anchors to its features")
+        report("Checking the trained encoder, and encoding the examples again")
         tuning = weights.tuned(trained)
         seen = {row.ids: vector for row, vector in zip(course.rows, vectors, strict=True)}
         drift = fit_drift(course.rows, vectors, related=True)

@@ -71,7 +71,11 @@ def review_edit(now: Snapshot, name: str, before: Definition, after: Definition)
 
 def describe_slots(now: Snapshot, names: Iterable[str]) -> list[SlotInfo]:
     """Return what the store knows of these slots."""
-    intents = sorted(marked_slots(row.example for row in now.knowledge.stored).items())
+    marked = defaultdict(list, marked_slots(row.example for row in now.knowledge.stored))
+    for row in now.knowledge.stored:
+        for span in row.example.fixed_slots:
+            marked[row.example.intents[0]].append(span.name)
+    intents = sorted(marked.items())
     return [
         SlotInfo(
             name=name,
@@ -91,21 +95,73 @@ def setup_for_lesson(
     """Return the settings with the heads and the lists that a lesson brings, and any warnings."""
     setup = now.setup
     additions, warnings = list_additions(now, examples, listings)
-    if not (setup.slot_head or now.slots) and any(example.slots for example in examples):
+    if not (setup.slot_head or now.slots) and any(row.spoken_slots for row in examples):
         setup = with_slot_head(setup, now.encoder)
         if setup.encoder == DEFAULT and not setup.stance:
             warnings.append(
                 'this store cannot tell "do" from "don\'t", so it fills slots from negated words '
-                "too; `edge-cll upgrade` mends that"
+                "too; `edge-cll upgrade` fixes that"
             )
+    warnings += lacking_fixed_slots(now, examples)
     for name, listing in additions.items():
         before = setup.definitions([name])[name]
-        edit = SlotEdit(values=listing.values, patterns=listing.patterns, add=True)
+        edit, remarks = edit_for_listing(now, name, listing)
         after, more = edited(now.encoder, name, before, edit)
-        warnings += more
+        warnings += remarks + more
         if after is not before:
             setup = replace(setup, slots={**setup.slots, name: after})
     return setup, warnings
+
+
+def lacking_fixed_slots(now: Snapshot, examples: Sequence[Example]) -> list[str]:
+    """Return a warning if an example has no fixed slot, where all stored ones like it have.
+
+    Without `domain`, "kill the kitchen lights" would switch off all that is in the kitchen.
+    """
+
+    def kind(example: Example) -> tuple[object, ...]:
+        return example.intents, *sorted({span.name for span in example.spoken_slots})
+
+    stored = [row.example for row in now.knowledge.stored]
+    samples = {kind(example): example for example in stored if example.fixed_slots}
+    if samples and not any(example.fixed_slots for example in examples):
+        plain = {kind(example) for example in stored if not example.fixed_slots}
+        for example in examples:
+            if not example.fixed_slots and kind(example) in samples.keys() - plain:
+                return [
+                    f"{quoted(example.text)} has no fixed slot, though like examples have; if it "
+                    f"needs one, teach it again, marked as in: {marked_up(samples[kind(example)])}"
+                ]
+    return []
+
+
+def edit_for_listing(now: Snapshot, name: str, listing: Listing) -> tuple[SlotEdit, list[str]]:
+    """Return the edit that a file's listing asks for, and warnings if the store disagrees.
+
+    A type that was set earlier stays. One that the slot has only by its name gives way.
+    """
+    before, kind, warnings = now.setup.definitions([name])[name], listing.type, []
+    if kind not in (None, before.type):
+        command = f"`edge-cll slot {name} --add --type"
+        if before.type != Definition.default(name).type:
+            warnings.append(
+                f"{name} keeps its type {before.type}, though the file has {kind}; "
+                f"{command} {kind}` changes it"
+            )
+            kind = None
+        elif name in now.setup.slots or name in now.slots:
+            warnings.append(
+                f"{name} had the type {before.type}, and now has the file's type {kind}; "
+                f"{command} {before.type}` changes it back"
+            )
+    # A slot that is in use stays open, since its examples may have any words in it.
+    closed = bool(listing.closed and (listing.values or listing.patterns)) and name not in now.slots
+    if listing.closed is False and before.closed:
+        warnings.append(
+            f"{name} stays closed, though the file lets any words fill it; "
+            f"`edge-cll slot {name} --open` opens it"
+        )
+    return SlotEdit(kind, listing.values, listing.patterns or None, closed, add=True), warnings
 
 
 def with_slot_head(setup: Setup, encoder: Encoder) -> Setup:
@@ -177,11 +233,15 @@ def list_additions(
     lists: dict[str, list[Values]] = defaultdict(list)
     patterns: dict[str, list[str]] = defaultdict(list)
     for example in examples:
-        for name, start, end, value in example.slots:
-            if value is not None:
+        for name, start, end, value in example.spoken_slots:
+            if isinstance(value, str):
                 lists[name].append({value: [example.text[start:end]]})
+    types: dict[str, set[str]] = defaultdict(set)
+    closings: dict[str, set[bool]] = defaultdict(set)
     for listing in listings:
         if listing.slot:
+            types[listing.slot] |= {listing.type} if listing.type else set()
+            closings[listing.slot] |= set() if listing.closed is None else {listing.closed}
             lists[listing.slot].append(listing.values)
             patterns[listing.slot] += listing.patterns
 
@@ -199,7 +259,14 @@ def list_additions(
         f"({listed(map(quoted, homeless), 3)}); add them with `edge-cll slot NAME --add --value`"
     )
     additions = {
-        name: Listing(name, {k: (*v,) for k, v in joined_lists(own).items()}, tuple(patterns[name]))
+        name: Listing(
+            name,
+            {value: tuple(words) for value, words in joined_lists(own).items()},
+            tuple(patterns[name]),
+            # Where listings disagree, the slot takes any words, as they were said.
+            type="text" if len(types[name]) > 1 else next(iter(types[name]), None),
+            closed=all(closings[name]) if closings[name] else None,
+        )
         for name, own in lists.items()
     }
     return additions, [warning] if homeless else []
@@ -211,7 +278,7 @@ def _spellings(
     """Return all that each slot has marked or listed, in the store and in a lesson."""
     known: dict[str, set[str]] = defaultdict(set)
     for example in (*examples, *(row.example for row in now.knowledge.stored)):
-        for span in example.slots:
+        for span in example.spoken_slots:
             known[span.name].add(example.text[span.start : span.end].casefold())
     stored = [(name, own.values()) for name, own in now.setup.slots.items()]
     for name, values in (*stored, *((name, each) for name, own in lists.items() for each in own)):

@@ -116,8 +116,8 @@ def _upgraded(now: Snapshot, prepared: PreparedEncoder) -> Change:
         losses.append("what SCN trained into the old encoder cannot be carried over")
     if departed := sum(row.weight for row in knowledge.centroids):
         losses.append(
-            f"examples that have left memory ({departed:,}) have no text to encode again, so they "
-            "carry over only roughly; teaching your files to a new store is more exact"
+            f"examples that are no longer kept as text ({departed:,}) cannot be encoded again, so "
+            "they carry over only roughly; teaching your files to a new store is more exact"
         )
     slots, unlisted = indexed_again(now.setup.slots, encoder)
     losses += unlisted

@@ -6,9 +6,9 @@ const REASONS = [null, "negated", "mentioned"];
 
 /**
  * Returns a `Prediction` for a text that has been cut into `ids` and `words`.
- * @param values The list in values.json.
+ * @param meanings As `readCommands` takes them.
  */
-export async function answer(fit, values, { text, ids, words, truncated, threshold, only }) {
+export async function answer(fit, meanings, { text, ids, words, truncated, threshold, only }) {
   const allowed = allowedColumns(fit.intents, only);
   const outputs = await fit.run(ids, threshold, allowed);
   const [score, chosen] = [outputs.scores.data, outputs.selected.data];
@@ -22,7 +22,7 @@ export async function answer(fit, values, { text, ids, words, truncated, thresho
   const withheld = outputs.withheld ? readWithheld(outputs.withheld.data, fit.intents, words) : [];
   const overWholeText = (ranked) => ({ ...ranked, start: 0, end: text.length, slots: [] });
   const commands = outputs.commands
-    ? readCommands(outputs, fit, values, text, words)
+    ? readCommands(outputs, fit, meanings, text, words)
     : ranking.slice(0, intents.length).map(overWholeText);
   const intent = intents[0] ?? null;
   return { text, intents, intent, confidence, ranking, commands, withheld, truncated };

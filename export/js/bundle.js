@@ -1,4 +1,4 @@
-// A bundle's files, read and checked. ../README.md gives the format.
+// A bundle's files, read and checked. docs/bundle.md gives the format.
 
 const FORMAT = 1;
 

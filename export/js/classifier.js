@@ -55,15 +55,15 @@ export async function open(read, ort, storage) {
 
 class Classifier {
   #tokenizer;
-  #values;
+  #meanings;
   // A classifier has one of these two.
   #plain;
   #layer;
   #isClosed = false;
 
-  constructor({ threshold }, tokenizer, values, { plain, layer }) {
+  constructor({ threshold, fixed }, tokenizer, values, { plain, layer }) {
     this.#tokenizer = tokenizer;
-    this.#values = values;
+    this.#meanings = { values, fixed };
     this.#plain = plain;
     this.#layer = layer;
     this.threshold = threshold;
@@ -88,7 +88,7 @@ class Classifier {
       throw new TypeError("`only` must be an array of intent names");
     }
     const question = { text, ...this.#encode(text), threshold, only };
-    const answerWith = (fit) => answer(fit, this.#values, question);
+    const answerWith = (fit) => answer(fit, this.#meanings, question);
     return this.#layer ? this.#layer.ask(answerWith) : answerWith(this.#plain);
   }
 

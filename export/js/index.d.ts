@@ -12,9 +12,9 @@ export interface Slot {
   /**
    * For a text slot, the listed value that the words stand for, or else the words. For a number,
    * an ordinal or a duration in seconds, a number, or null if the words are no such value. For a
-   * time or a date, always null.
+   * time or a date, always null. A fixed slot has no words, and may have a boolean or a list too.
    */
-  value: string | number | null;
+  value: string | number | boolean | (string | number | boolean)[] | null;
   start: number;
   end: number;
 }

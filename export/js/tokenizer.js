@@ -1,4 +1,4 @@
-// WordPiece by the manifest's rules. ../README.md gives the steps.
+// WordPiece by the manifest's rules. docs/bundle.md gives the steps.
 
 const DROPPED = "d";
 const LETTER = "l";

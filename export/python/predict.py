@@ -25,6 +25,7 @@ class Bundle:
     def __init__(self, folder):
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.intents, self.slots = manifest["intents"], manifest.get("slots", [])
+        self.fixed = manifest.get("fixed", [])
         self.values = read_values(folder, manifest)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         model = (folder / "model.onnx").read_bytes() + bytes(manifest.get("more_outputs", []))
@@ -60,11 +61,15 @@ class Bundle:
             return [{"intent": n, "score": s, **whole, "slots": []} for n, s in scores.items()]
         commands = []
         # Rows of zeros pad both tables.
-        for column, first, after in filter(any, outputs["commands"]):
+        rows = list(filter(any, outputs["commands"]))
+        for column, first, after, *_ in rows:
             intent, span = self.intents[column], locate(text, tokens, first, after)
             commands.append({"intent": intent, "score": scores[intent], **span, "slots": []})
         for command, *row in filter(any, outputs["slots"]):
             commands[command]["slots"].append(self._slot(text, tokens, *row))
+        for command, row in zip(commands, rows, strict=True):
+            if any(row[3:]):
+                add_fixed(command, self.fixed[row[3] - 1])
         return commands
 
     def _slot(self, text, tokens, slot, first, after, listed):
@@ -78,6 +83,19 @@ class Bundle:
 
             value = typed_value(type, value)
         return {"name": name, "text": said, "value": value, "start": end - len(said), "end": end}
+
+
+def add_fixed(command, fixed):
+    """Add the fixed slots that no words fill. One named "NAME*" multiplies the slot NAME."""
+    spoken, end = list(command["slots"]), command["end"]
+    for each in fixed:
+        name, value = each["name"], each["value"]
+        for slot in spoken:
+            if slot["name"] + "*" == name and isinstance(slot["value"], int | float):
+                product = round(slot["value"] * value, 9)
+                slot["value"] = int(product) if product % 1 == 0 else product
+        if not name.endswith("*") and all(slot["name"] != name for slot in spoken):
+            command["slots"].append({**each, "text": "", "start": end, "end": end})
 
 
 def read_values(folder, manifest):

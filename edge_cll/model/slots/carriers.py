@@ -53,8 +53,10 @@ def without_values(
 
     def judged(sureness: Array) -> Heard:
         values = segments.spans * (sureness > 0)
+        # What a value has left in the other words is taken out only if it points to another intent.
+        spill = has_rival * np.float32(SPILL)
         carriers, states = segments.spans - values, said.states[1:-1]
-        vectors = unit(unit(carriers @ states) - SPILL * unit(values @ states))
+        vectors = unit(unit(carriers @ states) - spill * unit(values @ states))
         scores = readout.classifier.scores(readout.features(vectors), said.ids[1:-1], carriers)
         winner = is_best(scores, axis=1) & has_free_text
         support = np.minimum((values * sureness).max(axis=1) * SPAN_SUPPORT, CLEAR_CARRIER / 2)
@@ -71,22 +73,25 @@ def without_values(
         is_sure = (values * ~has_rival).any(axis=0) & (sureness >= SURE_SPAN)
         return Heard(
             ids=np.concatenate([said.ids[:1], said.ids[1:-1] * ~hidden, said.ids[-1:]]),
-            states=_as_carriers(said.states, named * carriers, named * values),
+            states=_as_carriers(said.states, named * carriers, named * values, spill),
             cuts=said.cuts,
             stances=said.stances[_nearest_outside(hidden | is_sure)],
         )
 
     def tagged() -> Heard:
-        sureness = _value_scores(tagger, text(), segments.spans, tried)
+        sureness = _value_scores(tagger, text(), segments.spans, tried, best & has_rival)
         return branch(sureness.any(), lambda: judged(sureness), lambda: said)
 
     return branch(has_rival.any() | (tried.any() & ~is_clear), tagged, lambda: said)
 
 
-def _value_scores(tagger: Tagger, text: Text, segments: Array, tried: Array) -> Array:
+def _value_scores(
+    tagger: Tagger, text: Text, segments: Array, tried: Array, rivalled: Array
+) -> Array:
     """Return [T]: the score of the free-text span that each token is in, or else 0.
 
-    Each of the `segments` [K, T] is tagged for the intent that it has `tried` [K, C].
+    Each of the `segments` [K, T] is tagged for the intent that it has `tried` [K, C]. A value
+    cannot have misled an intent that is `rivalled` [K, C] if that one has its slot too.
     """
     words, order = text.words, positions(text.words.firsts)
     is_own: Array = tried[:, tagger.columns.intents]
@@ -94,20 +99,21 @@ def _value_scores(tagger: Tagger, text: Text, segments: Array, tried: Array) -> 
     places = (segments[:, words.firsts].T * (positions(tried[:, 0]) + 1)) @ is_own[:, columns]
     found = tagger.fill(text, columns, places, np.array(-1), LENIENCE)
     covered = (order >= order[:, None]) & (order <= found.lasts[:, None])
-    scores: Array = (
-        (found.scores * take(tagger.is_free_text, found.columns)) @ covered @ words.members
-    )
+    same_slot = take(tagger.columns.slots, found.columns)[:, None] == tagger.columns.slots
+    in_rivalled = segments[:, words.firsts].T @ rivalled[:, tagger.columns.intents] > 0
+    counts = take(tagger.is_free_text, found.columns) & ~(same_slot & in_rivalled).any(axis=1)
+    scores: Array = (found.scores * counts) @ covered @ words.members
     return scores
 
 
-def _as_carriers(states: Array, carriers: Array, values: Array) -> Array:
-    """Take the `values` [K, T] out of the token vectors of their `carriers` [K, T].
+def _as_carriers(states: Array, carriers: Array, values: Array, spill: Array) -> Array:
+    """Take a `spill` [K, 1] of the `values` [K, T] out of the vectors of their `carriers` [K, T].
 
     A value's own tokens get a faint copy of the carrier's vector, so that no clause is empty.
     """
     inner = states[1:-1]
     means = carriers @ inner / np.maximum(carriers.sum(axis=1, keepdims=True), 1)
-    spills = SPILL * np.sqrt((means * means).sum(axis=1, keepdims=True)) * unit(values @ inner)
+    spills = spill * np.sqrt((means * means).sum(axis=1, keepdims=True)) * unit(values @ inner)
     is_value = values.sum(axis=0)[:, None] > 0
     inner = np.where(is_value, _FAINT * values.T @ (means - spills), inner - carriers.T @ spills)
     marks = ~is_value.any()  # The marks at the ends hold the values too.

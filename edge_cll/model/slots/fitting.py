@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, solve_in_place
+from edge_cll.arrays import Array
 from edge_cll.encoder.encoder import EncodedExample
+from edge_cll.model.matrices import solve_symmetric
 from edge_cll.model.slots.definition import TYPES
 from edge_cll.model.slots.marks import STEP, marked_slots, traits
 from edge_cll.model.slots.tagger import Columns
@@ -79,7 +80,7 @@ class _Lessons:
 
         Only those that have the slot do, since a song may be called "Lights Out".
         """
-        has_enough = sum(bool(row.example.slots) for row in self.rows[name]) >= ENOUGH_MARKED
+        has_enough = sum(bool(row.example.spoken_slots) for row in self.rows[name]) >= ENOUGH_MARKED
         return (name,) if has_enough else tuple(self.owners[slot])
 
     def sources(self, name: str) -> list[object]:
@@ -169,7 +170,9 @@ class _Solver:
             return self._shared[teachers]
         lessons = self._lessons
         slots = sorted(set.intersection(*({*lessons.slots[name]} for name in teachers)))
-        marked = ([row for row in lessons.rows[name] if row.example.slots] for name in teachers)
+        marked = (
+            [row for row in lessons.rows[name] if row.example.spoken_slots] for name in teachers
+        )
         # Each intent has its turn, and the newest examples come last.
         rows = [row for turn in zip_longest(*map(reversed, marked)) for row in turn if row][::-1]
         block = _block(rows, self.numbers, MOST_SHARED_WORDS)
@@ -191,28 +194,33 @@ def ridge(inputs: Array, targets: Array, penalty: float) -> Array:
     is_dual = len(inputs) < inputs.shape[1]
     gram = inputs @ inputs.T if is_dual else inputs.T @ inputs
     gram[np.diag_indices_from(gram)] += penalty
-    solution = solve_in_place(gram, targets.copy() if is_dual else inputs.T @ targets, block=64)
+    wanted = targets.copy() if is_dual else inputs.T @ targets
+    solution, _ = solve_symmetric(lambda own: gram[own, own.start :], wanted)
     return inputs.T @ solution if is_dual else solution
 
 
 def _marks(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> Iterator[list[int]]:
     """Yield the rows of `Columns.marks`."""
     for place, row in enumerate(rows):
-        if row.words and row.example.correction and not row.example.slots:
+        is_deliberate = row.example.correction or row.example.fixed_slots
+        if row.words and is_deliberate and not row.example.spoken_slots:
             yield [place, -1, 0, 0]
-        for number, span in enumerate(row.example.slots):
+        for number, span in enumerate(row.example.spoken_slots):
             if row.words and len(own := np.flatnonzero(row.words.spans == number)):
                 yield [place, numbers[span.name], own[0], own[-1]]
 
 
 def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int], most: int) -> _Block:
     """Return the words of the last `rows` that have at most `most` together."""
-    read = [(row.words, row.example.slots) for row in rows if row.words]
+    read = [(row.words, row.example) for row in rows if row.words]
     fitting = np.cumsum([len(words.spans) for words, _ in reversed(read)]) <= most
     read = read[-fitting.sum() :]
     sizes = [len(words.spans) for words, _ in read]
     spans = np.concatenate([words.spans for words, _ in read])
-    names = [np.array([*(numbers[s.name] for s in own), -1])[words.spans] for words, own in read]
+    names = [
+        np.array([*(numbers[span.name] for span in own.spoken_slots), -1])[words.spans]
+        for words, own in read
+    ]
     edges = np.zeros(len(spans) + 1, bool)
     edges[np.cumsum([0, *sizes])] = True
     changes = edges | (np.diff(spans, prepend=-1, append=-1) != 0)
@@ -221,10 +229,10 @@ def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int], most: int
         edges=edges,
         slots=np.concatenate(names),
         roles=np.stack([spans >= 0, changes[:-1], changes[1:]], axis=1),
-        is_marked=np.repeat([bool(own) for _, own in read], sizes),
+        is_marked=np.repeat([bool(own.slots) for _, own in read], sizes),
     )
 
 
 def _traits(rows: Sequence[EncodedExample], slot: str) -> list[float]:
-    marks = ((row.example.text, span) for row in rows for span in row.example.slots)
+    marks = ((row.example.text, span) for row in rows for span in row.example.spoken_slots)
     return traits([text[s.start : s.end] for text, s in marks if s.name == slot], len(rows))

@@ -9,6 +9,7 @@ from edge_cll.arrays import Array
 from edge_cll.encoder.encoder import Encoder
 from edge_cll.encoder.letters import UNKNOWN_CODE
 from edge_cll.encoder.tokens import TextReader
+from edge_cll.examples import UNSAID
 from edge_cll.model.slots.automaton import compile_patterns
 from edge_cll.model.slots.definition import EMPTY_INDEX, Definition
 from edge_cll.model.slots.keys import LONGEST, spelling_keys
@@ -29,9 +30,10 @@ def build_definition(
 ) -> tuple[Definition, list[str]]:
     """Return the definition, and warnings about spellings that will not find their value."""
     # Values come before all synonyms, so that a value always stands for itself.
-    spellings = [*values, *(word for synonyms in values.values() for word in synonyms)]
-    own = np.arange(len(values), dtype=np.int32)
-    numbers = np.r_[own, own.repeat([len(synonyms) for synonyms in values.values()])]
+    numbered = list(enumerate(values.items()))
+    pairs = [(value, at) for at, (value, words) in numbered if UNSAID + value not in words]
+    pairs += [(w, at) for at, (value, words) in numbered for w in words if w != UNSAID + value]
+    spellings, numbers = [word for word, _ in pairs], np.array([at for _, at in pairs], np.int32)
     keys = np.full(len(spellings), -1)
     for start in range(0, len(spellings), _BATCH):
         keys[start : start + _BATCH] = _keys(encoder.reader, spellings[start : start + _BATCH])

@@ -43,13 +43,16 @@ class Letters(NamedTuple):
 class Lists:
     """The lists and patterns of S slots. The values are numbered through all the lists, from 1."""
 
-    def __init__(self, definitions: Sequence[Definition]) -> None:
+    def __init__(self, definitions: Sequence[Definition], units: Array | None = None) -> None:
+        """`units` is what `find_units` gives."""
+        self.units = np.full(len(definitions), -1) if units is None else units
+        self.has_units = bool((self.units >= 0).any())
         self.closed = np.array([each.closed for each in definitions])
         self.is_free_text = np.array([each.type == "text" for each in definitions]) & ~self.closed
         self.firsts = np.cumsum([1, *(each.size for each in definitions)])
-        self._has_values = np.diff(self.firsts) > 0
+        self.has_values = np.diff(self.firsts) > 0
         self._has_patterns = np.array([bool(each.patterns) for each in definitions])
-        self.is_empty = not (self._has_values.any() or self._has_patterns.any())
+        self.is_empty = not (self.has_values.any() or self._has_patterns.any())
         indexes = list(enumerate(each.index for each in definitions))
         # A key that is beyond all others ends any search.
         keys = [index["keys"] + slot * KEYS for slot, index in indexes]
@@ -82,7 +85,7 @@ class Lists:
             near = self.misspelt(text, is_word, slots)[:, None] * is_word[:, :, None]
             return np.where(exact > 0, exact, near)
 
-        values = branch(take(self._has_values, slots).any(), listed, lambda: spans * 0)
+        values = branch(take(self.has_values, slots).any(), listed, lambda: spans * 0)
         if not self._has_patterns.any():
             return values, values > 0
         return values, branch(
@@ -114,7 +117,7 @@ class Lists:
                 editable.any(), lambda: self._only(codes, in_span, editable, slots), lambda: none
             )
 
-        return branch(is_odd.any() & take(self._has_values, slots).any(), nearest, lambda: none)
+        return branch(is_odd.any() & take(self.has_values, slots).any(), nearest, lambda: none)
 
     def _only(self, codes: Array, spans: Array, editable: Array, slots: Array) -> Array:
         """Return what `misspelt` does, for `spans` [F, N] of letters that are partly `editable`."""

@@ -22,9 +22,9 @@ def marked_slots(examples: Iterable[Example]) -> dict[str, list[str]]:
     A mark in an example of several intents is theirs only if none of them has that slot already.
     """
     slots: dict[str, set[str]] = defaultdict(set)
-    marked = [example for example in examples if example.slots]
+    marked = [example for example in examples if example.spoken_slots]
     for example in sorted(marked, key=lambda example: len(example.intents)):
-        for span in example.slots:
+        for span in example.spoken_slots:
             if not any(span.name in slots[intent] for intent in example.intents):
                 for intent in example.intents:
                     slots[intent].add(span.name)
@@ -41,12 +41,12 @@ def mark_words(
 
 
 def word_spans(tokens: TextReader, example: Example, words: Words) -> Array:
-    """Return each word's place in the example's `slots`, or -1. A mark takes in whole words."""
+    """Return each word's place in the example's `spoken_slots`, or -1. Marks take whole words."""
     spans = np.full(len(words.firsts), -1, np.int16)
-    if example.slots:
+    if example.spoken_slots:
         offsets = np.array(tokens.tokenizer.encode(example.text).offsets)
         starts, ends = offsets[words.firsts + 1, 0], offsets[words.ends, 1]
-        for place, span in reversed(list(enumerate(example.slots))):
+        for place, span in reversed(list(enumerate(example.spoken_slots))):
             spans[(starts < span.end) & (ends > span.start)] = place
     return spans
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from edge_cll.arrays import FAR, Array, accumulate, branch, positions, take
 from edge_cll.model.slots.lists import Lists
+from edge_cll.model.slots.units import by_units
 from edge_cll.model.slots.words import Text, WordReader, find_words
 from edge_cll.model.windows import window
 
@@ -22,6 +23,8 @@ NEUTRAL, GAIN = np.array([[0.25, 0.35, 0.35], [4, 6, 6]], np.float32)
 # What a span gains by being listed or by matching a pattern, for each of its words: in an open
 # list, and in a closed one.
 LISTED_BONUS, CLOSED_BONUS = 4.5, 7.0
+# What a span loses in a slot with a list, if it is not listed there and is in another slot
+LISTED_ELSEWHERE = 10.0
 # What a word gains in a slot of free text, if typo correction has taken it for another.
 CORRECTED_BONUS = 3.0
 # Enough to keep a span off a word, and small enough to leave a running sum exact.
@@ -62,6 +65,7 @@ class Tagger:
         self._definitions = lists.rows(columns.slots)
         self._closed = take(lists.closed, self._definitions)
         self.is_free_text = take(lists.is_free_text, self._definitions)
+        self._has_open_list = take(lists.has_values, self._definitions) & self.is_free_text
 
     def read(self, ids: Array, middle: Array, joins: Array, letters: Array) -> Text:
         """Read an utterance. All four arrays have a row for each token, with the end marks."""
@@ -86,9 +90,18 @@ class Tagger:
         guessed = (inside - sums + logits[:, :, 1] + bonus)[:, None] + (sums + logits[:, :, 2])
         lengths = (order - order[:, None] + 1).astype(np.float32)[:, :, None]
         fits = (places[:, None] == places) & (lengths > 0)
+        unlisted = fits & (places > 0)
         if not self.lists.is_empty:
             values, known = self.lists.known(text, slots, fits)
-            guessed = self._favouring_listed(guessed, known & fits, lengths, columns)
+            guessed = self._favouring_listed(guessed, known & unlisted, lengths, columns)
+            # The "half" of "two and a half hours" is listed as minutes.
+            is_word = text.letters[text.words.firsts][:, 0] > ord("9")
+            unlisted = unlisted & ~(known & is_word[:, None, None])
+        if self.lists.has_units:
+            units, plain = take(self.lists.units, slots), guessed
+            guessed = branch(
+                (units >= 0).any(), lambda: by_units(plain, text, units, unlisted), lambda: plain
+            )
 
         is_own = self.columns.marks[:, 0] == repeated
         scores = branch(
@@ -136,6 +149,9 @@ class Tagger:
         """Raise the `scores` [W, W, Q] of `known` spans. "Bedroom 2" also outdoes its "bedroom"."""
         bonus = np.where(take(self._closed, columns), CLOSED_BONUS, LISTED_BONUS)
         scores = scores + bonus * lengths * known
+        has_list = take(self._has_open_list, columns)
+        is_listed = known.sum(axis=2, keepdims=True) > 0
+        scores = scores - LISTED_ELSEWHERE * (~known & has_list & is_listed)
         is_long = known & (lengths > 1)
 
         def outdoing_parts() -> Array:

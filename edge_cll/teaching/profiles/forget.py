@@ -35,7 +35,8 @@ def forget(
         own_slots = {*before.slots, *(span.name for row in held for span in row.slots)}
         own_intents = {name for row in held for name in row.intents}
         check_own(own_intents, base.knowledge.taught, intents, "intent", "forgotten")
-        check_own(own_slots, {*base.slots, *base.setup.slots}, slots, "slot", "forgotten")
+        shipped_slots = {*base.slots, *base.setup.slots, *base.knowledge.fixed_slots}
+        check_own(own_slots, shipped_slots, slots, "slot", "forgotten")
         unwanted = _find_sentences(now, texts, held)
 
         kept, count = [], 0

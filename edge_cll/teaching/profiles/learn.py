@@ -22,7 +22,7 @@ from edge_cll.teaching.profiles.fitting import fit, memory_of, revised, with_shi
 from edge_cll.teaching.profiles.memory import describe_dropped, within_memory
 from edge_cll.teaching.profiles.slots import slot_warnings, with_edit
 from edge_cll.teaching.removing import owners
-from edge_cll.teaching.slots import SlotEdit, list_additions
+from edge_cll.teaching.slots import edit_for_listing, list_additions
 from edge_cll.wording import listed
 
 MOST_EXAMPLES = 10_000  # In one call
@@ -69,7 +69,7 @@ def _check_request(examples: Sequence[Example], options: LearnOptions) -> None:
     if len(examples) > MOST_EXAMPLES:
         raise InputError(
             f"{len(examples):,} examples are past a profile's limit of {MOST_EXAMPLES:,} at once; "
-            "teach fewer, or teach them to the base"
+            "teach fewer, or teach them without --profile"
         )
 
 
@@ -178,7 +178,8 @@ def _with_listings(now: Fitted, listings: Sequence[Listing]) -> tuple[Profile, l
     slots = dict(now.profile.slots)
     for name, listing in additions.items():
         before = slots.get(name, OwnSlot())
-        edit = SlotEdit(values=listing.values, patterns=listing.patterns or None, add=True)
+        edit, remarks = edit_for_listing(now.snapshot, name, listing)
+        warnings += remarks
         if (after := with_edit(before, edit)) != before:
             slots[name] = after
     return replace(now.profile, slots=slots), warnings

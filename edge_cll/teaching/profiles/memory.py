@@ -26,7 +26,7 @@ def within_memory(
     if len(groups) > memory:
         raise InputError(
             f"a profile's memory of {memory:,} cannot keep an example of each of {len(groups):,} "
-            "intents or sets of intents; forget some, or teach them to the base"
+            "intents or sets of intents; forget some, or teach them without --profile"
         )
     queue = [(group.turn(), group) for group in groups.values()]
     heapq.heapify(queue)

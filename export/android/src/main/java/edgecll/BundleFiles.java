@@ -58,8 +58,10 @@ public final class BundleFiles {
       moreOutputs = new byte[more == null ? 0 : more.length()];
       for (int at = 0; at < moreOutputs.length; at++) moreOutputs[at] = (byte) more.getInt(at);
       tokenizer = new Tokenizer(rules(manifest), vocabulary(json("tokenizer.json")));
+      FixedSlots fixed = new FixedSlots(manifest.optJSONArray("fixed"));
       commandReader =
-          new CommandReader(intents, values(manifest)).withSlots(manifest.optJSONArray("slots"));
+          new CommandReader(intents, values(manifest), fixed)
+              .withSlots(manifest.optJSONArray("slots"));
       personal = manifest.optJSONObject("personal");
     } catch (JSONException error) {
       throw damaged(error);

@@ -12,11 +12,13 @@ final class CommandReader {
 
   private final List<String> types = new ArrayList<>();
   private final List<String> values;
+  private final FixedSlots fixed;
 
   /** Takes values.json's list, and has no slots yet. */
-  CommandReader(List<String> intents, List<String> values) {
+  CommandReader(List<String> intents, List<String> values, FixedSlots fixed) {
     this.intents = intents;
     this.values = values;
+    this.fixed = fixed;
   }
 
   /** Returns a reader that also has a manifest's {@code slots}, which an older bundle lacks. */
@@ -31,7 +33,7 @@ final class CommandReader {
 
   /** Returns a reader for lists that start with this one's. The further slots are of text. */
   CommandReader withLayer(List<String> allIntents, List<String> allSlots) {
-    CommandReader reader = new CommandReader(allIntents, values);
+    CommandReader reader = new CommandReader(allIntents, values, fixed);
     reader.names.addAll(allSlots);
     reader.types.addAll(types);
     while (reader.types.size() < allSlots.size()) reader.types.add("text");
@@ -60,6 +62,10 @@ final class CommandReader {
       String meaning = listed > 0 ? values.get(listed - 1) : said;
       Object value = type.equals("text") ? meaning : Values.typed(type, meaning);
       commands.get(command).slots.add(new Slot(names.get(slot), said, value, start, end));
+    }
+    for (int at = 0; at < commands.size(); at++) {
+      long[] row = commandRows[at];
+      if (row.length > 3 && row[3] > 0) fixed.addTo(commands.get(at), (int) row[3]);
     }
     return commands;
   }

@@ -10,7 +10,8 @@ public final class Slot {
   /**
    * For a text slot, a String: the listed value that the words stand for, or else the words. For a
    * number, an ordinal or a duration in seconds, a Double, or null if the words are no such value.
-   * For a time or a date, always null.
+   * For a time or a date, always null. A fixed slot has no words, and may have a Boolean or a List
+   * too.
    */
   public final Object value;
 

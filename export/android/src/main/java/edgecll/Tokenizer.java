@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** WordPiece by the manifest's rules; export/README.md gives the steps. It needs the JDK alone. */
+/** WordPiece by the manifest's rules; docs/bundle.md gives the steps. It needs the JDK alone. */
 public final class Tokenizer {
   private static final char LETTER = 'l';
   private static final char DROPPED = 'd';

@@ -24,7 +24,7 @@ def with_slots(row: Row, fields: dict[str, Any]) -> Row:
         elif not all(isinstance(s, dict) and s.keys() >= {name_key, "start", "end"} for s in spans):
             raise InputError(f'one of the "{key}" lacks a key; write each as {shape}')
         elif key == "slots":
-            row = row._replace(slots=[(s["name"], *_offsets(s)) for s in spans])
+            row = row._replace(slots=[(s["name"], *_offsets(s), _fixed_value(s)) for s in spans])
         else:
             row = _with_entities(row, spans)
     return row
@@ -43,12 +43,20 @@ def _offsets(span: dict[str, Any]) -> list[Any]:
     return [int(at) if isinstance(at, float) and at.is_integer() else at for at in offsets]
 
 
+def _fixed_value(span: dict[str, Any]) -> Any:
+    """Return the value of a span that has no words, or else None."""
+    return span.get("value") if span["start"] == span["end"] else None
+
+
 def _with_entities(row: Row, entities: list[dict[str, Any]]) -> Row:
     spans: dict[str, tuple[Any, ...]] = {}
     for entity in entities:
         mark, (start, end) = markup.entity_mark("", entity), _offsets(entity)
         # Rasa lets the same words be several entities. As in markup, the first one wins.
-        spans.setdefault(f"{start}:{end}", (mark.name, start, end, mark.value))
+        if start == end:
+            spans[f"fixed {mark.name}"] = (mark.name, start, end, _fixed_value(entity))
+        else:
+            spans.setdefault(f"{start}:{end}", (mark.name, start, end, mark.value))
         if mark.has_role:
             row = row._replace(notice=markup.ROLES_DROPPED)
     return row._replace(slots=list(spans.values()))

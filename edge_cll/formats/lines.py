@@ -1,6 +1,7 @@
 """A file's text, and the two formats of one sentence a line: plain, and fastText's."""
 
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterator
@@ -17,11 +18,18 @@ FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 COMMENT = re.compile(r"\s*(#+|//)( |$)")
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> str:
-    """Return a file's text, with every line ending as a line feed. A `.gz` file is unpacked."""
+def read_text(path: Path, encoding: str = "utf-8", content: bytes | None = None) -> str:
+    """Return a file's text, with every line ending as a line feed. A `.gz` file is unpacked.
+
+    `content` stands for a file that is not on the disk, such as one in a zip.
+    """
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding=encoding) as file:
+        with (
+            opener(path, "rt", encoding=encoding)
+            if content is None
+            else io.TextIOWrapper(io.BytesIO(content), encoding)
+        ) as file:
             text = file.read(MAX_FILE_CHARACTERS + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error

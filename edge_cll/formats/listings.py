@@ -1,14 +1,15 @@
-"""Make listings of Rasa's synonyms, lookups and regexes, whether they come from YAML or JSON.
+"""Keep slots' lists within their limits, and make listings of Rasa's synonyms, lookups and regexes.
 
 What cannot be used is skipped with a notice, so that the file's examples are still learned.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
 
 from edge_cll.errors import InputError
 from edge_cll.examples import MAX_VALUES, Listing, Origin, check_slot_name, check_value
-from edge_cll.formats.rows import Notice, RasaList
+from edge_cll.formats.rows import UNKNOWN_ORIGIN, Notice, RasaList
 from edge_cll.model.slots.automaton import check_pattern, compile_patterns
 from edge_cll.wording import quoted
 
@@ -24,27 +25,50 @@ class Listings:
         """Yield a notice for each part that is skipped, and a listing of the rest, if any."""
         try:
             if source.kind == "regex":
-                yield from self._convert_regex(source, check_slot_name(source.name))
+                slot = check_slot_name(source.name)
+                patterns = yield from self._admit_patterns(slot, source.entries)
+                if patterns:
+                    yield Listing(slot, patterns=patterns, origin=source.origin)
             elif source.kind == "lookup":
-                yield from self._convert_lookup(source, check_slot_name(source.name))
+                slot, values = check_slot_name(source.name), _values(source.entries)
+                self._admit_values(slot, values)
+                if values:
+                    yield Listing(slot, values, origin=source.origin)
             else:
                 synonyms = {check_value(source.name): tuple(_values(source.entries))}
                 yield Listing(None, synonyms, origin=source.origin)
         except InputError as error:
             yield Notice(source.origin, f"skipped a {source.kind}: {error}")
 
-    def _convert_lookup(self, source: RasaList, slot: str) -> Iterator[Listing]:
-        values = _values(source.entries)
-        if len(self._values[slot] | values.keys()) > MAX_VALUES:
+    def limit(self, listing: Listing) -> Iterator[Listing | Notice]:
+        """Yield a reader's own listing without what would pass a limit, and a notice for that."""
+        if listing.slot is None:
+            yield listing
+            return
+        origin = listing.origin or UNKNOWN_ORIGIN
+        try:
+            self._admit_values(listing.slot, listing.values)
+        except InputError as error:
+            yield Notice(origin, f"skipped a list: {error}")
+            return
+        entries = [(origin, pattern) for pattern in listing.patterns]
+        patterns = yield from self._admit_patterns(listing.slot, entries)
+        # Closed without one of its patterns, the slot would refuse what the file allows.
+        is_whole = set(listing.patterns) <= set(self._patterns[listing.slot])
+        yield replace(listing, patterns=patterns, closed=listing.closed and is_whole)
+
+    def _admit_values(self, slot: str, values: Iterable[str]) -> None:
+        if len(self._values[slot].union(values)) > MAX_VALUES:
             raise InputError(f"{quoted(slot)} would pass the limit of {MAX_VALUES:,} values")
         self._values[slot].update(values)
-        if values:
-            yield Listing(slot, values, origin=source.origin)
 
-    def _convert_regex(self, source: RasaList, slot: str) -> Iterator[Listing | Notice]:
+    def _admit_patterns(
+        self, slot: str, entries: list[tuple[Origin, str]]
+    ) -> Generator[Notice, None, tuple[str, ...]]:
+        """Return the patterns that are new to a slot, and yield a notice for each unusable one."""
         known = self._patterns[slot]
         before = len(known)
-        for origin, pattern in source.entries:
+        for origin, pattern in entries:
             if pattern in known:
                 continue
             try:
@@ -54,8 +78,7 @@ class Listings:
                 known.append(pattern)
             except InputError as error:
                 yield Notice(origin, f"skipped a regex: {error}")
-        if known[before:]:
-            yield Listing(slot, patterns=tuple(known[before:]), origin=source.origin)
+        return tuple(known[before:])
 
 
 def _values(entries: list[tuple[Origin, str]]) -> dict[str, tuple[str, ...]]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from edge_cll.errors import InputError
@@ -12,12 +11,10 @@ from edge_cll.examples import Origin
 from edge_cll.formats.options import normalize
 from edge_cll.formats.rasa_markup import read_sentence
 from edge_cll.formats.rows import MAX_ROWS, BadRow, Ignored, Item, Notice, RasaList, check_row_count
+from edge_cll.formats.yaml_files import compose
 from edge_cll.wording import quoted
 
-MAX_DEPTH = 50
-# Aliases may make a document this many times as long as its file.
-MAX_EXPANSION = 10
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_YAML_ADVICE = "indent with spaces, and start each list of sentences with `examples: |`"
 _LIST_KINDS = ("synonym", "regex", "lookup")
 _ENDPOINT_KEYS = ("url", "token", "token_name", "type", "params", "headers", "basic_auth", "cafile")
 _LIST_EXPECTED = "a list is expected here; start each entry with a dash"
@@ -32,17 +29,7 @@ _Line = tuple[Origin, str] | BadRow
 def read_rasa(path: Path, text: str) -> Iterator[Item]:
     """Yield the examples under `nlu`, and what else stands there. Other sections are left out."""
     _check_line_counts(path, text)
-    try:
-        _check_size(path, text)
-        documents = list(yaml.compose_all(text, _LOADER))
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
-        cause = getattr(error, "problem", None) or getattr(error, "reason", error)
-        raise InputError(
-            f"{Origin(str(path), line + 1)}: not valid YAML ({cause}); indent with spaces, "
-            "and start each list of sentences with `examples: |`"
-        ) from None
+    documents = compose(path, text, _YAML_ADVICE)
     reader = _Reader(path, text)
     for document in documents:
         if isinstance(document, MappingNode):
@@ -62,33 +49,6 @@ def _check_line_counts(path: Path, text: str) -> None:
     check_row_count(path, examples)
     if listed > MAX_ROWS:
         raise InputError(f"{path} is past the limit of {MAX_ROWS:,} listed values; split it")
-
-
-def _check_size(path: Path, text: str) -> None:
-    """Refuse deep nesting and alias bombs from the parser's events, before anything is built."""
-    size = 0
-    anchors: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _LOADER):
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, size))
-            size += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            anchors[anchor] = size - start
-        elif isinstance(event, yaml.ScalarEvent):
-            anchors[event.anchor] = len(event.value) + 1
-            size += anchors[event.anchor]
-        elif isinstance(event, yaml.AliasEvent):
-            size += anchors.get(event.anchor, 0)
-        if len(opened) > MAX_DEPTH:
-            problem = f"it is nested more than {MAX_DEPTH} deep"
-        elif size > MAX_EXPANSION * len(text):
-            problem = f"its aliases make it more than {MAX_EXPANSION} times as long"
-        else:
-            continue
-        origin = Origin(str(path), getattr(event.start_mark, "line", 0) + 1)
-        raise InputError(f"{origin}: {problem}; write the examples out plainly")
 
 
 class _BadNode(Exception):

@@ -1,11 +1,9 @@
-"""Read users' files: pick each one's reader, check its rows, and report what is not taught."""
+"""Read users' files: check the rows that their readers yield, and report what is not taught."""
 
-import os
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from dataclasses import replace
 
 from edge_cll import markup
 from edge_cll.errors import InputError, warn
@@ -18,18 +16,17 @@ from edge_cll.examples import (
     make_example,
     one_or_many,
 )
-from edge_cll.formats import csv_files, json_files, lines
-from edge_cll.formats.csv_header import has_labelled_header
+from edge_cll.formats import sources
 from edge_cll.formats.listings import Listings
 from edge_cll.formats.options import FileOptions, normalize
 from edge_cll.formats.rows import (
+    UNKNOWN_ORIGIN,
     BadRow,
     Ignored,
     Item,
     Notice,
     RasaList,
     Row,
-    check_row_count,
     describe_bad_rows,
     describe_lines,
 )
@@ -37,19 +34,13 @@ from edge_cll.paths import PathLike, as_path
 from edge_cll.results import ProfileExample
 from edge_cll.wording import NO_INTENT, counted, listed, quoted
 
-_YAML = (".yml", ".yaml")
-_TABLES = (".csv", ".tsv")
-_JSON = (".json", ".jsonl")
-# A file's format is told from this many of its first characters.
-_HEAD = 4096
-
 
 def read_rows(
     paths: PathLike | Iterable[PathLike],
     intents: Intents = None,
     options: FileOptions | None = None,
 ) -> list[Example | Listing]:
-    """Return the examples in labelled files and Rasa folders, and the lists of their slots.
+    """Return the examples in labelled files and folders, and the lists of their slots.
 
     With `intents` (empty for "no intent"), the files hold plain sentences of those. One error
     names the bad rows of all the files, unless the options say to skip them.
@@ -77,15 +68,17 @@ def _read(
     labels = _Labels(options, given)
     rows: list[Example | Listing] = []
     bad_rows: list[BadRow] = []
-    for path in map(as_path, one_or_many(paths)):
-        items = _read_labelled(path, options) if given is None else _read_sentences(path, options)
+    files = map(as_path, one_or_many(paths))
+    if given is None:
+        found = sources.read_labelled(files, options)
+    else:
+        found = (sources.read_sentences(path, options) for path in files)
+    for name, items, advice in found:
         checked = list(_check_items(items, labels, listings))
         _warn_of_notices([item for item in checked if isinstance(item, Notice)])
         if all(isinstance(item, Ignored | Notice) for item in checked):
-            is_rasa = os.path.isdir(path) or _suffix(path) in _YAML
-            advice = "Rasa keeps them under `nlu:` in a .yml file" if is_rasa else "add one a line"
-            raise InputError(f"{path} holds no examples; {advice}")
-        _warn_of_ignored(path, [item for item in checked if isinstance(item, Ignored)])
+            raise InputError(f"{name} holds no examples; {advice}")
+        _warn_of_ignored(name, [item for item in checked if isinstance(item, Ignored)])
         rows += [item for item in checked if isinstance(item, Example | Listing)]
         bad_rows += [item for item in checked if isinstance(item, BadRow)]
     _report_bad_rows(bad_rows, can_skip=bool(rows), skip=options.skip_bad_rows)
@@ -100,11 +93,17 @@ def _check_items(
     """Yield what the readers' rows and lists turn out to be, and their other items as they are."""
     for item in items:
         if isinstance(item, Row):
-            yield from _check_row(item, labels.intents_of(item))
-        elif not isinstance(item, RasaList):
+            yield from _check_row(item, labels.intents_of(item.labels))
+        elif isinstance(item, Example):
+            intents = labels.intents_of(item.intents)
+            yield replace(item, intents=intents, slots=item.slots if intents else ())
+        elif not isinstance(item, RasaList | Listing):
             yield item
         elif listings is None:
-            yield Ignored(item.origin, item.kind)
+            kind = item.kind if isinstance(item, RasaList) else "list"
+            yield Ignored(item.origin or UNKNOWN_ORIGIN, kind)
+        elif isinstance(item, Listing):
+            yield from listings.limit(item)
         else:
             yield from listings.convert(item)
 
@@ -133,17 +132,17 @@ class _Labels:
         self._matched: set[str] = set()
         self._known: dict[tuple[str, ...], tuple[str, ...]] = {}
 
-    def intents_of(self, row: Row) -> tuple[str, ...]:
+    def intents_of(self, labels: tuple[str, ...]) -> tuple[str, ...]:
         if self._given is not None:
             return self._given
-        if row.labels not in self._known:
-            names = list(row.labels)
+        if labels not in self._known:
+            names = list(labels)
             if self._separator:
                 names = [name for label in names for name in label.split(self._separator)]
             if not names:
                 self._matched.update(("", normalize(NO_INTENT)))
-            self._known[row.labels] = tuple(name for name in names if not self._is_none(name))
-        return self._known[row.labels]
+            self._known[labels] = tuple(name for name in names if not self._is_none(name))
+        return self._known[labels]
 
     def unmatched(self) -> list[str]:
         return [label for key, label in self._none_labels.items() if key not in self._matched]
@@ -156,88 +155,6 @@ class _Labels:
         return bool(matches)
 
 
-def _read_labelled(path: Path, options: FileOptions) -> Iterable[Item]:
-    if os.path.isdir(path):
-        return _read_folder(path, options)
-    text = lines.read_text(path, options.encoding)
-    if not text.strip():
-        return []
-    format = _detect_format(path, text)
-    if format == "JSON" or (format is None and _suffix(path) in _JSON):
-        return json_files.read_json(path, text, options)
-    if format == "fastText":
-        return lines.read_fasttext(path, text, options)
-    if format == "YAML":
-        from edge_cll.formats.rasa import read_rasa  # Late, since `yaml` is slow to import.
-
-        return read_rasa(path, text)
-    return csv_files.read_table(path, text, options)
-
-
-def _read_sentences(path: Path, options: FileOptions) -> Iterable[Item]:
-    text = lines.read_text(path, options.encoding)
-    if options.text_column is not None:
-        return csv_files.read_column(path, text, options)
-    format = _detect_format(path, text)
-    if format or has_labelled_header(text[:_HEAD]):
-        raise InputError(
-            f"{path} is {format or 'a table'}, which names its own intents; "
-            "leave out --intent and --none"
-        )
-    if _suffix(path) in _TABLES:
-        return csv_files.read_column(path, text, options)
-    return lines.read_plain(path, text)
-
-
-def _read_folder(folder: Path, options: FileOptions) -> list[Item]:
-    """Return the rows of Rasa's YAML and JSON files, and name other files that may hold some."""
-    items: list[Item] = []
-    unread = []
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        if any(part.startswith(".") for part in name.parts) or not path.is_file():
-            continue
-        suffix = _suffix(path)
-        if suffix in _YAML or (suffix == ".json" and _mentions(path, json_files.RASA_KEY, options)):
-            items += _read_labelled(path, options)
-            check_row_count(folder, len(items))
-        elif suffix in _JSON + _TABLES or (
-            suffix == ".md" and _mentions(path, "## intent", options)
-        ):
-            unread.append(str(name))
-    if unread:
-        warn(
-            f"{folder}: a folder gives only Rasa's YAML and JSON files, so it skipped "
-            f"{listed(unread)}; name a file of examples in another format by itself"
-        )
-    return items
-
-
-def _mentions(path: Path, words: str, options: FileOptions) -> bool:
-    """Return whether a file starts with these words in it. One that cannot be read does not."""
-    try:
-        return words in lines.read_text(path, options.encoding)[:_HEAD]
-    except InputError:
-        return False
-
-
-def _detect_format(path: Path, text: str) -> str | None:
-    """Return the name of the file's format, or None for a table or plain lines."""
-    head = text.lstrip()[:_HEAD]
-    named_json = _suffix(path) in _JSON and head.startswith(("{", "["))
-    if named_json or re.match(r'\{\s*"|\[\s*[\[{]\s*"', head):
-        return "JSON"
-    if _suffix(path) in _YAML or re.search(r"(?m)^nlu:\s*$", head):
-        return "YAML"
-    if _suffix(path) not in _TABLES and lines.FASTTEXT_LABEL.search(head):
-        return "fastText"
-    return None
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def _warn_of_notices(notices: list[Notice]) -> None:
     origins: dict[str, list[Origin]] = defaultdict(list)
     for notice in notices:
@@ -246,13 +163,13 @@ def _warn_of_notices(notices: list[Notice]) -> None:
         warn(f"{listed(map(str, places), 1)}: {message}")
 
 
-def _warn_of_ignored(path: Path, ignored: list[Ignored]) -> None:
+def _warn_of_ignored(name: str, ignored: list[Ignored]) -> None:
     # A comment's line is named, since it may have been meant as a sentence.
     if comments := [item.origin for item in ignored if item.kind == "comment"]:
         warn(f"skipped {counted(len(comments), 'comment')} ({describe_lines(comments)})")
     if kinds := Counter(item.kind for item in ignored if item.kind != "comment"):
         counts = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
-        warn(f"{path}: skipped {counted(kinds.total(), 'item')} that teach no intent ({counts})")
+        warn(f"{name}: skipped {counted(kinds.total(), 'item')} with no intent to teach ({counts})")
 
 
 def _report_bad_rows(bad_rows: list[BadRow], *, can_skip: bool, skip: bool) -> None:

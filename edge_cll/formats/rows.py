@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from edge_cll.errors import InputError
-from edge_cll.examples import Origin
+from edge_cll.examples import Example, Listing, Origin
 from edge_cll.wording import listed
 
 MAX_ROWS = 1_000_000
+UNKNOWN_ORIGIN = Origin("the files", 1)
 # A message names this many lines of a file, counting a run such as 7-90 as one.
 _MAX_LINES_SHOWN = 100
 _MAX_PROBLEMS_SHOWN = 20
@@ -59,7 +60,8 @@ class Notice(NamedTuple):
     message: str
 
 
-Item = Row | RasaList | BadRow | Ignored | Notice
+# An `Example` or a `Listing` is one that its reader has already checked.
+Item = Row | RasaList | Example | Listing | BadRow | Ignored | Notice
 
 
 def check_row_count(path: Path, count: int) -> None:

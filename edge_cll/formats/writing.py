@@ -59,7 +59,7 @@ def _json_line(example: Example) -> str:
 def _spans(example: Example) -> dict[str, object]:
     """Return the marks as Rasa's spans, which hold values, or as those that the clients read."""
     key, names = "entities", ["entity", "start", "end", "value"]
-    if isinstance(example, ProfileExample):
+    if isinstance(example, ProfileExample) and not example.fixed_slots:
         key, names = "slots", ["name", "start", "end"]
     return {key: [dict(zip(names, span, strict=False)) for span in example.slots]}
 

@@ -57,6 +57,12 @@ STOP_DEMO = """
 import signal, socketserver
 socketserver.BaseServer.service_actions = lambda server: signal.raise_signal(signal.SIGINT)
 """
+SERVE = ["serve", "--port", "0", "--protocol"]
+# A server too runs until a signal comes. Here it is signalled once it has said where it listens.
+STOP_SERVER = """
+import signal, edge_cll.cli.serve
+edge_cll.cli.serve.say = lambda message: signal.raise_signal(signal.SIGTERM)
+"""
 
 
 def training(encoder):
@@ -117,7 +123,8 @@ open(os.path.expanduser("~/stray"), "w"), open("mine", "w")
 
 
 def test_every_command_is_watched():
-    assert {words[0] for words in (*CORE, *DEVICE, DEMO, *training(""))} == set(main.commands)
+    watched = (*CORE, *DEVICE, DEMO, SERVE, *training(""))
+    assert {words[0] for words in watched} == set(main.commands)
 
 
 def test_the_core_opens_no_connection_and_writes_only_where_it_was_told(watch, tmp_path, scale):
@@ -137,6 +144,14 @@ def test_the_demo_listens_on_loopback_and_leaves_nothing_behind(watch, tiny, tmp
     assert "socket(AF_INET," in opened
     assert re.search(r'bind\(.*inet_addr\("127.0.0.1"\)', bound)
     assert list((own / "temporary").iterdir()) == []
+
+
+def test_a_server_listens_on_loopback_and_connects_to_nothing(watch, tiny):
+    lesson = ["learn", "--encoder", str(tiny), "--from", "rows.jsonl"]
+    commands = [lesson, [*SERVE, "http"], [*SERVE, "wyoming"]]
+    seen = watch("-c", STOP_SERVER + SCRIPT, json.dumps(commands), "0")
+    assert [line.split()[1].partition("(")[0] for line in seen] == ["socket", "bind"] * 2
+    assert all('inet_addr("127.0.0.1")' in line for line in seen[1::2])
 
 
 @NEEDS_TORCH

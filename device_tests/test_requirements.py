@@ -44,3 +44,8 @@ def test_the_oldest_versions_that_are_tested_are_the_cores_lower_bounds():
     for requirement in CORE:
         [lowest] = (bound.version for bound in requirement.specifier if bound.operator == ">=")
         assert oldest[canonicalize_name(requirement.name)] == Version(lowest)
+
+
+def test_the_serve_extra_brings_all_that_the_guide_to_home_assistant_needs():
+    names = {Requirement(line).name for line in PROJECT["optional-dependencies"]["serve"]}
+    assert names >= {"hassil", "home-assistant-intents", "wyoming"}

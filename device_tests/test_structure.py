@@ -12,6 +12,7 @@ PACKAGE = ROOT / "edge_cll"
 LAYERS = [
     "cli",
     "demo",
+    "serving",
     "learner",
     "diagnostics",
     "training.meta",

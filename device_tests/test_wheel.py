@@ -145,6 +145,7 @@ def test_export_needs_no_extra(run):
     [
         ("train", ["distill", EXAMPLES, "--output", "student"]),
         ("optimum", ["export", "--format", "optimum", "encoder"]),
+        ("serve", ["serve", "--protocol", "http"]),
     ],
 )
 def test_a_missing_extra_says_how_to_install_it(run, extra, words):

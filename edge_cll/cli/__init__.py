@@ -23,6 +23,7 @@ _MODULES = {
     "evaluate": ("evaluate",),
     "export": ("export",),
     "demo": ("demo",),
+    "serve": ("serve",),
     "upgrade": ("upgrade", "backup", "restore"),
     "device": ("info", "check", "bench"),
     "distill": ("distill", "prune"),

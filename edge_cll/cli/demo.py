@@ -19,7 +19,7 @@ from edge_cll.demo.site import gather_site
     default=DEFAULT_PORT,
     show_default=True,
     metavar="N",
-    help="The browser keeps what is taught apart for each port. 0 takes any free one.",
+    help="0 takes any free port. The browser saves what you teach separately for each port.",
 )
 @click.option("--no-browser", is_flag=True, help="Print the address, and open no browser.")
 @click.option(

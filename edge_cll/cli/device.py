@@ -72,7 +72,9 @@ def check(store: str, as_json: bool) -> None:
 @store_option
 @json_option
 def bench(store: str, as_json: bool) -> None:
-    """Time this device, on a copy of the store or, if there is none, on a small sample.
+    """Measure this device's speed.
+
+    It works on a copy of the store, or on a small sample store if there is none.
 
     \b
     edge-cll bench
@@ -110,7 +112,7 @@ def _store_rows(store: "Contents") -> list[tuple[str, str]]:
         (
             "Memory",
             f"{store.stored:,} of {store.memory:,} examples; corrections: {store.corrections:,}; "
-            f"in centroids: {store.departed:,}",
+            f"kept only as averages: {store.departed:,}",
         ),
         ("Undo", f"{store.undo[0]} (1 of {len(store.undo)})" if store.undo else "nothing"),
     ]
@@ -118,16 +120,16 @@ def _store_rows(store: "Contents") -> list[tuple[str, str]]:
 
 def _stance(store: "Contents") -> str:
     if store.reads_stance:
-        return "read; what is negated or only mentioned is withheld"
+        return "detected, so a command that is negated or only mentioned is withheld"
     remedy = _how_to_add_head(store, "train-stance")
-    return f'not read, so "don\'t" and questions can fire an intent; {remedy}'
+    return f'not detected, so a "don\'t" or a question can trigger an intent; {remedy}'
 
 
 def _commands(store: "Contents") -> str:
     if store.splits_commands:
-        return "split by the command head, with or without a conjunction"
+        return "split with or without a conjunction between them"
     remedy = _how_to_add_head(store, "train-slots")
-    return f"no command head, so only conjunctions and punctuation split them; {remedy}"
+    return f"no command head, so they are split only at conjunctions and punctuation; {remedy}"
 
 
 def _how_to_add_head(store: "Contents", training_command: str) -> str:

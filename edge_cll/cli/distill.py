@@ -28,7 +28,7 @@ MINUTES = 30
 _opposites_option = click.option(
     "--opposites",
     is_flag=True,
-    help="Also train on English opposites, negations and questions, made by rule.",
+    help="Also train on English opposites, negations and questions, which it generates.",
 )
 
 
@@ -40,12 +40,14 @@ def _run_options(command: Command) -> Command:
         encoding_option,
         device_option,
         seed_option,
-        click.option("--steps", type=click.IntRange(0), metavar="N", help="Training steps in all."),
+        click.option(
+            "--steps", type=click.IntRange(0), metavar="N", help="The total number of steps."
+        ),
         click.option(
             "--minutes",
             type=click.FloatRange(0, 1e6),
             metavar="N",
-            help=f"Training time over every resumed run; {MINUTES} unless --steps is given.",
+            help=f"Total training time, with resumed runs; {MINUTES} unless --steps is given.",
         ),
         click.option(
             "--output",
@@ -69,14 +71,14 @@ def _run_options(command: Command) -> Command:
     multiple=True,
     default=[DEFAULT_TEACHER],
     show_default=True,
-    help="The sentence encoder to imitate; repeat it for a mix. A hub name is downloaded.",
+    help="The encoder to imitate: a folder, or a Hugging Face name to download. Can be repeated.",
 )
 @click.option(
     "--labelled",
     metavar="FILE",
     multiple=True,
     type=Path,
-    help="Also train on few-shot episodes of these JSON lines. Repeats.",
+    help="Also train on the labelled intents in these JSON lines. Can be repeated.",
 )
 @_opposites_option
 @click.option(
@@ -85,24 +87,24 @@ def _run_options(command: Command) -> Command:
     default=0.1,
     metavar="N",
     show_default=True,
-    help="What those two kinds of episode count for, where imitating the teacher counts 1.",
+    help="The weight of --labelled and of --opposites in the loss. The teacher's weight is 1.",
 )
 @click.option(
     "--spelling",
     is_flag=True,
-    help="Give the encoder a list of the text's words, by which it corrects typos.",
+    help="Give the encoder a list of the text's words, so that it can correct typos.",
 )
 @click.option(
     "--shape",
     type=click.Choice(["6x384", "12x256"]),
-    help="Layers by width: 6x384 (the default), or ELECTRA-small's 12x256.",
+    help="The number of layers and their width: 6x384 (the default), or ELECTRA-small's 12x256.",
 )
 @click.option(
     "--init",
     "inits",
     metavar="NAME_OR_FOLDER",
     multiple=True,
-    help="Start from this checkpoint, or from `default`, the shipped one. Repeat it for a mean.",
+    help="Start from this checkpoint, or `default` for the shipped one. Several are averaged.",
 )
 @click.option(
     "--rate",
@@ -189,7 +191,7 @@ def prune(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Make an encoder smaller and faster, and mend it on files of one sentence a line.
+    """Make an encoder smaller and faster, and retrain it on files of one sentence a line.
 
     It needs the `train` extra. Repeat the command to resume an interrupted run.
 

@@ -19,12 +19,18 @@ from edge_cll.wording import counted, listed
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@intent_option("--intent", "names", "A whole intent, with all its examples. Repeats.")
+@intent_option("--intent", "names", "A whole intent, with all its examples. Can be repeated.")
 @click.option(
-    "--slot", "slots", metavar="NAME", multiple=True, help="A slot's list and marks. Repeats."
+    "--slot",
+    "slots",
+    metavar="NAME",
+    multiple=True,
+    help="A slot's list, and its marks in the examples. Can be repeated.",
 )
-@click.option("--purge", is_flag=True, help="Also drop all that SCN trained into the encoder.")
-@click.option("--all", "everything", is_flag=True, help="The whole of --profile.")
+@click.option("--purge", is_flag=True, help="Also undo all training of the encoder.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Remove the whole profile that --profile names."
+)
 @yes_option
 @profile_option
 @store_option
@@ -82,7 +88,7 @@ def forget(
 @click.command()
 @click.argument("old", shell_complete=complete_intent)
 @click.argument("new", shell_complete=complete_intent)
-@click.option("--merge", is_flag=True, help="Join OLD to NEW, if that exists.")
+@click.option("--merge", is_flag=True, help="If NEW already exists, join the two intents.")
 @profile_option
 @store_option
 @json_option
@@ -113,15 +119,21 @@ def undo(profile: str | None, store: str, as_json: bool) -> None:
 
 
 @click.command()
-@threshold_option("The least score of a chosen intent, for `predict`, `evaluate` and `export`.")
+@threshold_option(
+    "The score that an intent needs to be chosen, in `predict`, `evaluate` and `export`."
+)
 @click.option(
     "--memory",
     type=click.IntRange(1, MAX_MEMORY),
     metavar="N",
     help="How many examples the store keeps as text. Lowering it cannot be undone.",
 )
-@intent_option("--intent", "names", "Give the threshold to this intent alone. Repeats.")
-@click.option("--reset", is_flag=True, help="Remove the threshold of the store, or of --intent.")
+@intent_option("--intent", "names", "Set the threshold of this intent alone. Can be repeated.")
+@click.option(
+    "--reset",
+    is_flag=True,
+    help="Put the store's threshold back to its default, or remove that of --intent.",
+)
 @profile_option
 @store_option
 @json_option

@@ -24,8 +24,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=PATH)
-@click.option("--report", metavar="FILE.html", type=PATH, help="Also draw it, as one web page.")
-@threshold_option("Judge at this threshold, in place of the store's.")
+@click.option(
+    "--report", metavar="FILE.html", type=PATH, help="Also write a report, as one web page."
+)
+@threshold_option("Use this threshold instead of the store's.")
 @file_options
 @profile_option
 @store_option
@@ -44,9 +46,10 @@ def evaluate(
     store: str,
     as_json: bool,
 ) -> None:
-    """Score the store on files of examples or, with none, cross-validate its own.
+    """Measure the store's accuracy on files of examples.
 
-    Slots are scored too, where the sentences mark them.
+    With no file, it cross-validates the stored examples. Slots are scored too, if the sentences
+    mark them.
 
     \b
     edge-cll evaluate

@@ -20,7 +20,7 @@ from edge_cll.wording import counted
 @click.option(
     "--precision",
     type=click.Choice(["int8", "float"]),
-    help="A bundle is int8, for ONNX Runtime. `float` is larger, in standard operators only.",
+    help="`int8`, the default, needs ONNX Runtime. `float` is larger, and is standard ONNX.",
 )
 @profile_option
 @store_option
@@ -28,7 +28,7 @@ from edge_cll.wording import counted
 def export(
     folder: str, format: str, precision: str | None, profile: str | None, store: str, as_json: bool
 ) -> None:
-    """Write the whole learner to FOLDER, as an ONNX bundle for apps.
+    """Write the store to FOLDER, as an ONNX bundle for apps.
 
     FOLDER must be new, empty or an earlier export.
 

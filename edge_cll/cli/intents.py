@@ -19,7 +19,9 @@ from edge_cll.wording import counted
     is_flag=True,
     help="List the stored examples, in a form that `learn --from` reads.",
 )
-@click.option("--format", type=click.Choice(FORMATS), help="Of the examples; by default jsonl.")
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="The examples' format; by default jsonl."
+)
 @click.option(
     "--output", metavar="FILE", type=PATH, help="Write the examples to a .jsonl, .csv or .tsv file."
 )

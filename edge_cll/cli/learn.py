@@ -50,11 +50,14 @@ class _CorrectingLearner(Learner):
     metavar="FILE",
     type=PATH,
     multiple=True,
-    help="CSV, TSV, JSON, JSON lines, fastText, or Rasa's YAML file or folder. With --intent or "
-    "--none, one sentence a line. Repeats.",
+    help="CSV, TSV, JSON, JSON lines or fastText; a file, folder or zip from Rasa, Home Assistant, "
+    "Alexa, Dialogflow ES or Snips; or home-assistant:en for Home Assistant's own sentences. With "
+    "--intent or --none, one sentence a line. Can be repeated.",
 )
 @click.option(
-    "--replace", is_flag=True, help="Make the files' intents match them, but keep corrections."
+    "--replace",
+    is_flag=True,
+    help="Also remove these intents' examples that the files no longer have. Corrections stay.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @file_options
@@ -72,7 +75,7 @@ class _CorrectingLearner(Learner):
     type=click.Choice(DEPTHS),
     default="auto",
     show_default=True,
-    help="What SCN trains: the whole encoder, its top layers, or an adapter, which needs no torch.",
+    help="What to train: the whole encoder, its top layers, or an adapter, which needs no torch.",
 )
 @click.option(
     "--minutes",
@@ -80,7 +83,7 @@ class _CorrectingLearner(Learner):
     default=DEFAULT_MINUTES,
     metavar="N",
     show_default=True,
-    help="The most time that SCN's training may take.",
+    help="The most time that training may take.",
 )
 @click.option(
     "--memory",
@@ -91,7 +94,7 @@ class _CorrectingLearner(Learner):
 @click.option(
     "--encoder",
     metavar="NAME_OR_FOLDER",
-    help="For a new store: another sentence encoder. A hub name is downloaded.",
+    help="For a new store: another encoder, as a folder or a Hugging Face name to download.",
 )
 @click.option(
     "--recipe",
@@ -135,6 +138,7 @@ def learn(
     edge-cll learn --none "that film was a real turn-on"
     edge-cll learn --profile anna --intent cosy "make it cosy in here"
     edge-cll learn --from nlu.yml
+    edge-cll learn --from dialogflow-agent.zip --dry-run
     edge-cll learn --from edited.csv --none-label other --replace
     """
     intents = _intents(names, none)
@@ -196,7 +200,7 @@ def learn(
 def correct(
     text: str, names: tuple[str, ...], none: bool, profile: str | None, store: str, as_json: bool
 ) -> None:
-    """Fix one answer, and keep it so through later learning.
+    """Fix one answer. Later teaching does not undo it.
 
     \b
     edge-cll correct "kill the lights" --intent lights_off
@@ -215,7 +219,8 @@ def correct(
         was = learner.predict(example.text).intents
         learned = learner.correct(text, intents)
     verb = "stays" if {*was} == {*intents} else f"was {label(was, 'no intent')}, and is now"
-    slots = (f"{name} {quoted(example.text[start:end])}" for name, start, end, _ in example.slots)
+    slots = [f"{s.name} {quoted(example.text[s.start : s.end])}" for s in example.spoken_slots]
+    slots += [f"{span.name} fixed at {span.value!r}" for span in example.fixed_slots]
     marks = f", with {listed(slots)}" if example.slots else ""
     summary = f"{quoted(example.text)} {verb} {label(intents, 'no intent')}{marks}."
     show_saved(asdict(learned) | {"was": was}, summary, as_json)
@@ -277,6 +282,6 @@ def _describe_condensed(learned: Learned, memory: int, dry_run: bool) -> str:
     kept = learned.added - learned.condensed
     return (
         f"With a memory of {memory:,}, the store {keeps} {kept:,} of the {learned.added:,} new "
-        "examples as text. The rest still count, in condensed form, but cannot be listed or "
+        "examples as text. The rest still count, as averages, but cannot be listed or "
         "forgotten one by one, so keep your own copy. A store with a larger --memory keeps more."
     )

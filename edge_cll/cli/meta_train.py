@@ -30,14 +30,14 @@ from edge_cll.wording import counted
     type=click.IntRange(min=0),
     default=300,
     show_default=True,
-    help="For the encoder; 0 leaves it as it is.",
+    help="How many practice tasks train the encoder. 0 leaves it unchanged.",
 )
 @click.option(
     "--count-episodes",
     type=click.IntRange(min=0),
     default=1000,
     show_default=True,
-    help="For the count predictor; with 0 the shipped one serves.",
+    help="How many train the network that counts a sentence's intents. 0 keeps the shipped one.",
 )
 @click.option(
     "--layers",
@@ -61,9 +61,10 @@ def meta_train(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Train an encoder and a count predictor on few-shot episodes of labelled JSON lines.
+    """Tune an encoder on the labelled intents in files of JSON lines.
 
-    An episode's intents come from one `domain`, which is the file for rows that name none.
+    It trains on episodes, which are small practice tasks. Each takes its intents from one
+    `domain`. Rows that name no domain have their file as one.
     It needs the `train` extra.
 
     \b

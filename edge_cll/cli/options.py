@@ -79,12 +79,12 @@ def file_options(command: Command) -> Command:
             "--none-label",
             metavar="LABEL",
             multiple=True,
-            help="The label of rows that are no intent (out of scope). Repeats.",
+            help="The label of rows that are no intent (out of scope). Can be repeated.",
         ),
         click.option(
             "--separator",
             metavar="TEXT",
-            help="What parts several intents in one label, such as + or #.",
+            help="What separates several intents in one label, such as + or #.",
         ),
         click.option(
             "--skip-bad-rows",
@@ -112,7 +112,7 @@ profile_option = click.option(
     "--profile",
     metavar="NAME",
     shell_complete=complete_profile,
-    help="Work in this person's layer over the store, and leave the rest as it is.",
+    help="Work in this user's profile, and leave the rest of the store unchanged.",
 )
 yes_option = click.option(
     "--yes", is_flag=True, help="On a terminal, do not ask before losing anything."

@@ -1,7 +1,6 @@
 """`edge-cll predict`"""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -16,7 +15,7 @@ from edge_cll.cli.options import (
 from edge_cll.cli.shell import input_lines, say
 from edge_cll.errors import InputError
 from edge_cll.learner import Learner
-from edge_cll.results import Neighbour, Prediction
+from edge_cll.results import Neighbour, Prediction, answer_fields
 from edge_cll.wording import label, quoted
 
 EXPLAINED_SCORES = 3
@@ -25,8 +24,8 @@ _REASONS = {"negated": "negated", "mentioned": "mentioned, and not asked for,"}
 
 @click.command()
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
-@threshold_option("The least score of a chosen intent, in place of the store's; 0 rejects nothing.")
-@intent_option("--only", "only", "Choose among these intents. Repeats.")
+@threshold_option("The score that an intent needs, in place of the store's. 0 rejects nothing.")
+@intent_option("--only", "only", "Choose among these intents. Can be repeated.")
 @click.option(
     "--explain", is_flag=True, help="Add the best scores and the nearest stored examples."
 )
@@ -80,19 +79,10 @@ def predict(
 
 
 def _as_json(answer: Prediction, nearest: list[Neighbour] | None) -> str:
-    fields = {
-        "text": answer.text,
-        "intent": answer.intent,
-        "intents": answer.intents,
-        "confidence": answer.confidence,
-        "ranking": [entry._asdict() for entry in answer.ranking],
-        "commands": [asdict(each) for each in answer.commands],
-        "withheld": [asdict(each) for each in answer.withheld],
-        "truncated": answer.truncated,
-    }
+    fields = answer_fields(answer)
     if nearest is not None:
         fields["nearest"] = [neighbour._asdict() for neighbour in nearest]
-    return json.dumps(fields)
+    return json.dumps(fields, default=vars)
 
 
 def _as_text(answer: Prediction, nearest: list[Neighbour] | None) -> str:

@@ -13,7 +13,9 @@ from edge_cll.wording import listed
 @store_option
 @json_option
 def profiles(store: str, as_json: bool) -> None:
-    """List the profiles, with their own intents, and those that the base no longer has.
+    """List the profiles, which hold each user's own examples.
+
+    An intent is missing if a profile has examples of it, but the store has dropped or renamed it.
 
     \b
     edge-cll profiles

@@ -19,7 +19,7 @@ from edge_cll.wording import counted, listed
     "lines",
     metavar="VALUE[=SYNONYM,...]",
     multiple=True,
-    help="A value of the list, with any synonyms. Repeats.",
+    help="A value of the list, with any synonyms. Can be repeated.",
 )
 @click.option(
     "--from",
@@ -27,14 +27,14 @@ from edge_cll.wording import counted, listed
     metavar="FILE",
     type=PATH,
     multiple=True,
-    help="A file with one such value a line. Repeats.",
+    help="A file with one such value a line. Can be repeated.",
 )
 @click.option(
     "--regex",
     "patterns",
     metavar="PATTERN",
     multiple=True,
-    help="A regular expression that values match. Repeats.",
+    help="A regular expression that values match. Can be repeated.",
 )
 @click.option("--closed", is_flag=True, help="Fill the slot only with what is listed or matches.")
 @click.option("--open", "opened", is_flag=True, help="Fill it with other words too, as at first.")

@@ -32,7 +32,7 @@ from edge_cll.formats.reading import read_examples
     metavar="FILE",
     multiple=True,
     type=Path,
-    help="Examples of what people said to an assistant, with or without slots. Repeats.",
+    help="Examples of what people said to an assistant, with or without slots. Can be repeated.",
 )
 @click.option(
     "--sentences",
@@ -40,7 +40,7 @@ from edge_cll.formats.reading import read_examples
     metavar="N",
     default=120_000,
     show_default=True,
-    help="How many training sentences to make for each head.",
+    help="How many training sentences to make for each network.",
 )
 @seed_option
 @encoding_option
@@ -55,7 +55,7 @@ def train_slots(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Train the heads that part an utterance into commands, and that help to find slots.
+    """Train the two small networks that split a sentence into commands and help to find slots.
 
     They learn from English templates, filled with names and phrases from each FILE of one sentence
     a line. It needs the `train` extra.

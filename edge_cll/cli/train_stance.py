@@ -31,7 +31,7 @@ from edge_cll.wording import counted
     metavar="FILE",
     multiple=True,
     type=Path,
-    help="JSON lines of what people said to an assistant. Repeats.",
+    help="JSON lines of what people said to an assistant. Can be repeated.",
 )
 @click.option(
     "--sentences",
@@ -63,7 +63,7 @@ def train_stance(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Train the head that tells a request from a prohibition and from a mention.
+    """Train the small network that detects negated and merely mentioned commands.
 
     It learns from English templates, filled with phrases from each FILE of one sentence a line.
     It needs the `train` extra.

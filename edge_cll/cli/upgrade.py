@@ -12,7 +12,7 @@ from edge_cll.wording import counted
 @click.option(
     "--encoder",
     metavar="NAME_OR_FOLDER",
-    help="Move to this encoder, in place of the shipped one. A hub name is downloaded.",
+    help="Move to this encoder instead: a folder, or a Hugging Face name to download.",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what cannot be carried over.")
 @yes_option

@@ -6,19 +6,21 @@ from pathlib import Path
 
 import click
 
-from device_tests.benchmarks import acting, speed
+from device_tests.benchmarks import acting, sizes, speed
 from device_tests.benchmarks.ablation import ablation
 from device_tests.benchmarks.bundles import bundles
 from device_tests.benchmarks.chatbot import peers
 from device_tests.benchmarks.corrections import calibration, corrections
 from device_tests.benchmarks.encoder_table import accuracy
-from device_tests.benchmarks.growth import growth, scale, update_memory
+from device_tests.benchmarks.growth import growth, update_memory
 from device_tests.benchmarks.languages import languages
 from device_tests.benchmarks.layer_clients import layer_agreement, layer_speed
 from device_tests.benchmarks.layers import layer_corrections, layer_slots, layer_stance, layers
 from device_tests.benchmarks.multi_intent import multi_intent
+from device_tests.benchmarks.opposites_training import opposites_training
 from device_tests.benchmarks.personal import personal
 from device_tests.benchmarks.propagation import propagation
+from device_tests.benchmarks.serving import served_load, served_query
 from device_tests.benchmarks.single_intent import rejection
 from device_tests.benchmarks.slot_values import slot_values
 from device_tests.benchmarks.slots import slot_speed, slots, slots_and_intents
@@ -94,10 +96,19 @@ add_command(layer_stance, "Negated queries of personal intents, against such a s
 add_command(layer_agreement, "A layer's answers in Node, Chromium and Java, against Python's.")
 add_command(layer_speed, "A layer's lesson and query in each client, and the bundle's size.")
 add_command(propagation, "What DCKPN's propagation changes and gains, by how far it spreads.")
+add_command(opposites_training, "What training at each depth gains on opposite intents.")
 add_command(growth, "A store's size and a query's time after 10,000 and 100,000 examples.")
-add_command(scale, "Time and memory at ten times the usual intents and rows (Linux).")
+add_command(sizes.edits, "The time and memory of edits, at 150 to 1,500 intents (Linux).")
+add_command(
+    sizes.edits_against_whole, "A large store's answers after edits, against a whole solve."
+)
+add_command(sizes.many_rows, "Teaching 150,000 rows, against encoding them alone (Linux).")
 add_command(update_memory, "The peak memory of an SCN update at each depth of a CPU (Linux).")
 add_command(bundles, "Exported bundles against the live learner; it needs npm and Chromium.")
+add_command(
+    served_query, "A served query against predict in the process, in each protocol (Linux)."
+)
+add_command(served_load, "Sixteen clients for five minutes, while the store is taught (Linux).")
 
 
 @main.command("speed")
@@ -118,6 +129,16 @@ def speed_command(data, split, encoder, plot):
 def commands_command(split, encoder):
     """Requests, prohibitions, mentions and other commands, in model-written domains."""
     print_table(acting.commands(split, encoder))
+
+
+@main.command("home-assistant")
+@split_option
+@click.option("--errors", is_flag=True, help="Print each mistake on standard error.")
+def home_assistant_command(split, errors):
+    """A store taught from Home Assistant's English templates, on sentences and rewordings."""
+    from device_tests.benchmarks import home_assistant
+
+    home_assistant.main(f"--{split}", *(["--errors"] if errors else []))
 
 
 @main.command("languages")
@@ -157,15 +178,15 @@ def dckpn(data, results, rotations, shots, methods, episodes, device, encoder):
 @click.option("--results", required=True, type=Path, help="JSON lines of runs, to resume from.")
 @click.option("--stream", "streams", multiple=True, help="Only this benchmark. Repeats.")
 @click.option("--method", "methods", multiple=True, help="Only this row of the tables. Repeats.")
-@click.option("--batches", "sizes", type=int, multiple=True, help="Only runs in 10 batches, or 1.")
+@click.option("--batches", "counts", type=int, multiple=True, help="Only runs in 10 batches, or 1.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 @click.option("--plot", type=Path, help="Draw the accuracy curves in this image file.")
-def scn(data, split, encoder, results, streams, methods, sizes, device, plot):
+def scn(data, split, encoder, results, streams, methods, counts, device, plot):
     """Each depth of training against none, in ten batches and on all rows at once."""
     from device_tests.benchmarks import lifelong
 
     runs = lifelong.planned_runs()
-    for field, wanted in (("stream", streams), ("method", methods), ("batches", sizes)):
+    for field, wanted in (("stream", streams), ("method", methods), ("batches", counts)):
         known = list(dict.fromkeys(getattr(run, field) for run in runs))
         if unknown := set(wanted) - set(known):
             raise click.UsageError(f"{unknown} is not among {known}")

@@ -14,7 +14,7 @@ from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import MULTI_INTENT
 from edge_cll.arguments import as_example
 from edge_cll.examples import Example
-from edge_cll.model import decision, solver
+from edge_cll.model import decision, ridge, solver
 from edge_cll.model.predict import predict
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.state import Knowledge, Snapshot
@@ -37,12 +37,12 @@ WITHOUT = {
     "The kernel's sharpness (a quarter)": {"sharpness": 0.5},
     "The ridge (a tenth)": {"ridge": 0.02},
     "Shared tokens": {"token_weight": 0},
-    "Tokens' rarity": (solver, "_rarity", lambda bags: np.ones(bags.shape[1], np.float32)),
+    "Tokens' rarity": (ridge, "_rarity", lambda holders, _: np.ones(len(holders), np.float32)),
     "Scarcity": {"scarcity": 0},
     "The cap on scarcity": {"plenty": float("inf")},
     "The lift": {"lift": 0},
     "Crowding": {"crowding": 0},
-    "Crowding's size ratio": (solver, "_OUTNUMBERED", 0),
+    "Crowding's size ratio": (ridge, "_OUTNUMBERED", 0),
     "Clauses": {"clause_weight": 0},
     "The rival in a clause": {"rival_weight": 0},
     "The gain for several intents": (decision, "SHARED_GAIN", 1.0),
@@ -59,11 +59,11 @@ class Remembering:
     def __getattr__(self, name):
         return getattr(self._encoder, name)
 
-    def token_states(self, sentences, spared=None):
+    def read(self, sentences, spared=None):
         unseen = list({ids for ids in sentences if ids not in self._states})
-        for row, states in self._encoder.token_states(unseen, spared):
+        for row, *states in self._encoder.read(unseen, spared):
             self._states[unseen[row]] = states
-        return ((row, self._states[ids]) for row, ids in enumerate(sentences))
+        return ((row, *self._states[ids]) for row, ids in enumerate(sentences))
 
 
 class Trial:

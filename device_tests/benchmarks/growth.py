@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 
-from device_tests.benchmarks.datasets import clinc150, few_shot
+from device_tests.benchmarks.datasets import clinc150
 from device_tests.benchmarks.streams import read_tasks
 from edge_cll import Learner
 from edge_cll.diagnostics.timing import run_command
@@ -59,22 +59,3 @@ def update_memory(data, split, encoder):
                 how = ["--method", "scn", "--depth", depth, "--device", "cpu"]
                 peaks.append(run_command("learn", "--store", store, "--from", file, *how)[1])
             yield depth, *peaks
-
-
-def scale(data, split, encoder):
-    """Past CLINC's 150, an intent is one of them with a room's name, and a row has an opener."""
-    yield "Intents", "Rows", "Teaching (s)", "Peak (MB)", "A correction (s)", "Peak of predict (MB)"
-    train = clinc150(data, split).train
-    rooms = ("", "kitchen", "garden", "office", "garage", "attic", "hall")
-    named = [(f"{t} {room}", f"{n} {room}") for room in rooms for t, n in few_shot(train, 5, 0)]
-    opened = [(f"{opener} {text}", name) for opener in OPENERS for text, name in train]
-    for rows in (named[:500], named[:5000], opened[:15_000], opened):
-        intents = len({name for _, name in rows})
-        with tempfile.TemporaryDirectory() as scratch:
-            store, file = ("--store", Path(scratch, "store.db")), Path(scratch, "rows.json")
-            file.write_text(json.dumps(rows), encoding="utf-8")
-            new = ["--memory", str(max(500, intents)), "--encoder", encoder or "default"]
-            taught = run_command("learn", *store, "--from", file, *new, "--method", "dckpn")
-            corrected = run_command("correct", *store, "some words", "--intent", rows[0][1])
-            asked = run_command("predict", *store, "some words")
-        yield intents, len(rows), *taught, corrected[0], asked[1]

@@ -57,7 +57,7 @@ def adapt(frozen, episode, settings, form, background=()):
         return readout.sentence_scores(queries), readout.features(vectors)
     known, features = transductive(anchors.vectors, anchors.labels, vectors, settings)
     ids, spans = np.zeros(0, np.int64), np.zeros((len(queries), 0))  # Prototypes weigh no tokens.
-    classifier, _ = fit_classifier(anchors, known, settings)
+    classifier = fit_classifier(anchors, known, settings).classifier
     return classifier.scores(features, ids, spans), features
 
 

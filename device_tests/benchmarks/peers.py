@@ -34,7 +34,9 @@ class EdgeCll:
 
     def cold(self):
         words = ["predict", "--store", str(self.store), "what is my balance"]
-        return f"from edge_cll.cli import main; main({words}, standalone_mode=False)"
+        # The `edge-cll` command, without the exit that would come before the peak is read.
+        start = f"import sys; from edge_cll.__main__ import run; sys.argv[1:] = {words}"
+        return f"{start}\ntry: run()\nexcept SystemExit as end: assert not end.code"
 
 
 class SetFit:

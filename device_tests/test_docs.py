@@ -1,27 +1,59 @@
-"""The manual's examples run, and it covers the whole interface."""
+"""The manual's examples run, and it covers the whole interface.
 
+Its JavaScript and Java examples run in `clients/test_manual.py`.
+"""
+
+import ast
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 
 import edge_cll
+from device_tests.clients import run
 from device_tests.conftest import ROOT
 from edge_cll.cli import main
 
-PAGES = [ROOT / folder / "README.md" for folder in (".", "models", "export")]
-PAGES += sorted((ROOT / "docs").glob("*.md"))
+FOLDERS = (".", "models", "export", "export/js", "export/android")
+PAGES = [ROOT / folder / "README.md" for folder in FOLDERS] + sorted((ROOT / "docs").glob("*.md"))
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+# The pages whose `sh` blocks are run too. Others' would train, or need the reader's files.
+GUIDES = [
+    ROOT / "export/README.md",
+    *(ROOT / f"docs/{name}.md" for name in ("assistant", "demo", "languages", "layers")),
+]
 
 
 def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
 def with_blocks(language):
-    pages = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return for_each([page for page in PAGES if blocks(page, language)])
+
+
+def shell_commands(script):
+    """Return the words of each `edge-cll` or `python` that starts a line or follows `&&`."""
+    found = re.findall(r"(?m)(?:^|&& )((?:edge-cll|python) (?:[^&\\\n]|\\\n)+)", script)
+    return [shlex.split(command.replace("\\\n", "")) for command in found]
+
+
+def steps(page):
+    """Yield a page's commands in order, each with the output that the page shows, or with None."""
+    text = page.read_text(encoding="utf-8")
+    for language, block in re.findall("```(console|sh)\n(.*?)```", text, re.DOTALL):
+        if language == "console":
+            for session in block.split("$ edge-cll ")[1:]:
+                command, shown = session.split("\n", 1)
+                yield ["edge-cll", *shlex.split(command)], shown
+        elif page in GUIDES:
+            yield from ((command, None) for command in shell_commands(block))
 
 
 def words(text):
@@ -31,28 +63,28 @@ def words(text):
 
 @pytest.fixture(autouse=True)
 def clone(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    for folder in ("docs", "export/python"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
 
 
-@with_blocks("console")
-def test_commands_print_what_the_page_shows(cli, page):
-    for session in "".join(blocks(page, "console")).split("$ edge-cll ")[1:]:
-        command, shown = session.split("\n", 1)
-        assert words(cli(*shlex.split(command)).output) == pytest.approx(words(shown), abs=0.025)
-
-
-def test_the_assistants_evaluation_runs_as_written(cli, tmp_path):
-    [command] = blocks(ROOT / "docs/assistant.md", "sh")
-    cli("learn", "--from", "docs/home.yml")
-    assert "Out of scope (10)" in cli(*shlex.split(command)[1:]).stdout
-    assert (tmp_path / "report.html").is_file()
+@for_each([page for page in PAGES if page in GUIDES or blocks(page, "console")])
+def test_commands_run_and_print_what_the_page_shows(cli, tiny, page):
+    for (program, *arguments), shown in steps(page):
+        if arguments[0] == "learn" and not blocks(page, "console"):
+            arguments += ["--encoder", tiny]  # The page shows no answer, and may name a download.
+        if program == "python":
+            run(sys.executable, *arguments)
+        elif shown is not None:
+            assert words(cli(*arguments).output) == pytest.approx(words(shown), abs=0.025)
+        elif arguments[0] != "demo":  # It serves until Ctrl-C, and has tests of its own.
+            result = cli(*arguments)
+            assert result.exit_code == 0, result.output
 
 
 def test_commands_that_download_or_train_are_at_least_well_formed():
     scripts = "".join(block for page in PAGES for block in blocks(page, "sh"))
-    found = re.findall(r"(?m)(?:^|&& )edge-cll ((?:[^&\\\n]|\\\n)+)", scripts)
-    commands = [shlex.split(command.replace("\\\n", "")) for command in found]
+    commands = [rest for program, *rest in shell_commands(scripts) if program == "edge-cll"]
     assert {"distill", "meta-train", "learn", "check"} <= {name for name, *_ in commands}
     for name, *arguments in commands:
         main.commands[name].make_context(name, arguments)
@@ -79,7 +111,28 @@ def test_every_command_option_and_public_name_is_documented():
     assert {name for name in names if not re.search(f"`{name}\\b", MANUAL)} == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def definitions(node, prefix=""):
+    """Yield the dotted names of a module's constants, functions, classes and methods."""
+    for child in node.body:
+        if isinstance(child, ast.Assign):
+            yield prefix + ast.unparse(child.targets[0])
+        if isinstance(child, ast.FunctionDef | ast.ClassDef):
+            yield prefix + child.name
+        if isinstance(child, ast.ClassDef):
+            yield from definitions(child, f"{prefix}{child.name}.")
+
+
+def test_the_files_and_functions_in_the_method_page_exist():
+    text = (ROOT / "docs/method.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(?!edge_cll/)([\w/]+(?:\.py|/))(?::([\w.]+))?`", text)
+    assert ("scn/losses.py", "margin_loss") in named
+    for file, name in named:
+        path = ROOT / "edge_cll" / file
+        assert path.exists()
+        assert not name or name in set(definitions(ast.parse(path.read_bytes()))), file
+
+
+@for_each(PAGES)
 def test_links_lead_to_a_file_and_a_heading(page):
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
     for target, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose):

@@ -1,6 +1,5 @@
 """Serve a fixed set of files from memory, to this machine alone, until a signal comes."""
 
-import errno
 import re
 import signal
 import sys
@@ -13,6 +12,7 @@ from socketserver import ThreadingTCPServer
 
 from edge_cll.demo.site import PAGE
 from edge_cll.errors import InputError
+from edge_cll.serving.address import refuse_busy_port
 
 HOST = "127.0.0.1"
 # The port is part of the origin, and a browser keeps each origin's databases apart.
@@ -47,11 +47,7 @@ class DemoServer(ThreadingTCPServer):
         try:
             super().__init__((HOST, port), _Handler)
         except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                raise InputError(
-                    f"port {port} is in use, perhaps by another demo; stop that program, or "
-                    "choose another port with --port"
-                ) from error
+            refuse_busy_port(error, port)
             raise InputError(
                 f"cannot listen on port {port}: {error.strerror}; choose another with --port"
             ) from error

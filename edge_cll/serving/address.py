@@ -42,11 +42,7 @@ class Address:
         try:
             return socket.create_server(self.place, family=self.family, dualstack_ipv6=both)
         except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                raise InputError(
-                    f"port {self.place[1]} is in use, perhaps by another server; stop that "
-                    "program, or choose another port with --port"
-                ) from error
+            refuse_busy_port(error, self.place[1])
             raise InputError(
                 f"cannot listen on {self}: {os.strerror(error.errno or 0)}; give --host an "
                 "address of this machine, and --port a number above 1023"
@@ -55,3 +51,12 @@ class Address:
     def __str__(self) -> str:
         host, port = self.place[:2]
         return f"[{host}]:{port}" if self.family == socket.AF_INET6 else f"{host}:{port}"
+
+
+def refuse_busy_port(error: OSError, port: int) -> None:
+    """Raise an `InputError` if a socket could not listen because another program has its port."""
+    if error.errno == errno.EADDRINUSE:
+        raise InputError(
+            f"port {port} is in use, perhaps by another edge-cll; stop that program, or "
+            "choose another port with --port"
+        ) from error

@@ -181,9 +181,7 @@ def learn(
     if learned.gain is not None:
         summary += f"\nThe accuracy on examples kept aside changed by {learned.gain:+.1f} points."
     if learned.lists:
-        summary += (
-            f"\n{'Would add' if dry_run else 'Added'} to the list of {listed(learned.lists)}."
-        )
+        summary += "\n" + _describe_slots(learned.lists, dry_run)
     if learned.condensed:
         summary += "\n" + _describe_condensed(learned, places, dry_run)
     print_result = show if dry_run else show_saved
@@ -275,6 +273,12 @@ def _dry_run_summary(learned: Learned) -> str:
 def _new_examples(learned: Learned) -> str:
     examples = counted(learned.added, "new example")
     return f"{examples} by SCN" if learned.method == "scn" else examples
+
+
+def _describe_slots(names: tuple[str, ...], dry_run: bool) -> str:
+    """Name the slots whose list has grown, or whose type a file has set."""
+    noun = "slot" if len(names) == 1 else "slots"
+    return f"{'Would update' if dry_run else 'Updated'} the {noun} {listed(names)}."
 
 
 def _describe_condensed(learned: Learned, memory: int, dry_run: bool) -> str:

@@ -94,7 +94,7 @@ def _lesson(
         warnings += skipped
     after = now
     if profile != with_shipped(before, base, ()):
-        action = describe_lesson(readable) if readable else "adding to the slots' lists"
+        action = describe_lesson(readable) if readable else "updating slots from a file"
         after = revised(now, profile, action)
 
     taught = after.snapshot.knowledge.taught

@@ -30,11 +30,11 @@ def test_a_forgotten_intent_leaves_the_examples_that_have_another(anna):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda own: own.forget([said(7), sentences(0, 1)[0]]), "base's cannot be forgotten"),
-        (lambda own: own.forget(intent=["cosy", "topic0"]), "base's cannot be forgotten"),
-        (lambda own: own.forget(slot="who"), "base's cannot be forgotten"),
+        (lambda own: own.forget([said(7), sentences(0, 1)[0]]), "share cannot be forgotten"),
+        (lambda own: own.forget(intent=["cosy", "topic0"]), "share cannot be forgotten"),
+        (lambda own: own.forget(slot="who"), "share cannot be forgotten"),
         (lambda own: own.forget(intent="cosey"), "did you mean 'cosy'"),
-        (lambda own: own.rename("topic0", "first"), "base's cannot be renamed"),
+        (lambda own: own.rename("topic0", "first"), "share cannot be renamed"),
         (lambda own: own.rename("cosy", "(no intent)"), "stands for no intent"),
         (lambda own: own.configure(intent="nothing", threshold=0.5), "no intent 'nothing'"),
         (lambda own: own.define_slot("who", closed=True), "closed with nothing listed"),

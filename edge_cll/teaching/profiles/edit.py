@@ -125,7 +125,7 @@ def check_own(
         if name not in own and name in base:
             raise InputError(
                 f"the profile has nothing of its own for the {kind} {quoted(name)}; "
-                f"the base's cannot be {deed} from a profile"
+                f"what all profiles share cannot be {deed} from one of them"
             )
     check_known(own, names, kind)
 

@@ -88,7 +88,8 @@ def _find_sentences(
         if ids not in known:
             raise InputError(
                 f"{quoted(text)} is not among the profile's examples, so nothing was forgotten; "
-                "the base's cannot be forgotten from a profile, but a correction outranks them"
+                "an example that all profiles share cannot be forgotten from one of them, "
+                "but a correction outranks it"
             )
         found.add(ids)
     return found

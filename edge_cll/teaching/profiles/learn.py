@@ -64,7 +64,7 @@ def _check_request(examples: Sequence[Example], options: LearnOptions) -> None:
     if given := ["--method scn"] * (options.method == "scn") + given:
         raise InputError(
             "SCN trains the encoder, which a profile never changes; "
-            f"leave out {' and '.join(given)}, or teach the base"
+            f"leave out {' and '.join(given)}, or teach without --profile"
         )
     if len(examples) > MOST_EXAMPLES:
         raise InputError(

@@ -20,7 +20,7 @@ final class Checks {
   static void count(int examples) {
     if (examples > MAX_EXAMPLES) {
       throw new IllegalArgumentException(
-          examples + " examples are past the limit of 10,000; teach so many to the base");
+          examples + " examples are past the limit of 10,000; a personal layer keeps far fewer");
     }
   }
 

@@ -52,11 +52,11 @@ def visit(js, origin):
 
 @pytest.fixture(scope="module")
 def exports(tiny, tmp_path_factory):
-    """A folder of two bundles, each of which has one intent for "bag ban"."""
+    """A folder of two bundles, each of which has one intent for "bag ban", with a fixed slot."""
     folder = tmp_path_factory.mktemp("visitor") / "exports"
     for name, intent in [("first", "alpha"), ("second", MARKUP)]:
         with Learner(encoder=tiny) as learner:
-            learner.learn(intent, "bag ban")
+            learner.learn(intent, "bag ban [](kind:plain)")
             learner.export(folder / name)
     return folder
 
@@ -207,6 +207,10 @@ def test_it_marks_and_lists_the_commands_and_their_slots(on_phone, slotted):
     assert (markup["marked"], markup["commands"]) == (f"tell Anna {MARKUP}", ["message"])
     assert markup["values"] == ["Anna", MARKUP]
     assert (on_phone["emoji"]["marked"], on_phone["emoji"]["commands"]) == ("", [])
+
+
+def test_a_fixed_slot_is_listed_and_marks_no_words(on_desktop):
+    assert (on_desktop["typed"]["values"], on_desktop["typed"]["slots"]) == (["plain"], [])
 
 
 def test_it_says_what_it_withheld(on_phone):

@@ -26,16 +26,22 @@ export function showAnswer(prediction, threshold) {
   element("ranking").replaceChildren(...ranking.map((entry) => rankingRow(entry, prediction)));
 }
 
+/** Return a command's slots without the fixed ones, which have no words to mark. */
+export function spokenSlots({ slots }) {
+  return slots.filter(({ text }) => text);
+}
+
 /** Return nodes for the text, with each command underlined and each slot marked. */
 function markedText({ text, commands }) {
   if (commands.length === 0) return [];
   // Commands can share their words, so each stretch is underlined once, with all their numbers.
   const stretches = [];
-  for (const [index, { start, end, slots }] of commands.entries()) {
+  for (const [index, command] of commands.entries()) {
+    const { start, end } = command;
     if (!(start < stretches.at(-1)?.end)) stretches.push({ start, end, slots: [], numbers: [] });
     const stretch = stretches.at(-1);
     stretch.end = Math.max(stretch.end, end);
-    stretch.slots.push(...slots);
+    stretch.slots.push(...spokenSlots(command));
     stretch.numbers.push(index + 1);
   }
   return withSpans(text, { start: 0, end: text.length }, stretches, (stretch) => {
@@ -57,7 +63,8 @@ function slotValue({ text, value }) {
   if (value === null)
     return [said, " ", make("small", {}, "which this page cannot read as a value")];
   const shown = make("bdi", {}, String(value));
-  return String(value) === text ? [shown] : [shown, " ", make("small", {}, "from ", said)];
+  if (!text || String(value) === text) return [shown];
+  return [shown, " ", make("small", {}, "from ", said)];
 }
 
 /** Return the rows that explain an answer, such as why an intent was not chosen. */

@@ -1,6 +1,7 @@
 // Corrects the answer on the page: to another intent, to other slots, or to no intent.
 
 import { markedUp } from "../markup.js";
+import { spokenSlots } from "./answer.js";
 import { shown } from "./asking.js";
 import { changeLayer, current, droppedNote, onChange } from "./current.js";
 import { element, NO_INTENT, promptOption } from "./dom.js";
@@ -28,7 +29,7 @@ function openForm() {
 /** Return the commands' slots in the order spoken. One that two commands share comes once. */
 function slotsApart(commands) {
   const slots = [];
-  const all = commands.flatMap((command) => command.slots).sort((a, b) => a.start - b.start);
+  const all = commands.flatMap(spokenSlots).sort((a, b) => a.start - b.start);
   for (const { name, start, end } of all) {
     if (!(start < slots.at(-1)?.end)) slots.push({ name, start, end, value: null });
   }

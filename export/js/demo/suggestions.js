@@ -1,6 +1,7 @@
 // Offers sentences to try. A bundle holds none, so they are made from its intents' and slots' names,
 // and one is offered only if the bundle understands it.
 
+import { spokenSlots } from "./answer.js";
 import { ask } from "./asking.js";
 import { current, onChange } from "./current.js";
 import { button, element, make, nameNode, whileBusy } from "./dom.js";
@@ -83,7 +84,7 @@ async function understands(classifier, { text, intents, slots = 0, withheld = 0 
   return (
     answer?.intents.length === intents.length &&
     intents.every((intent) => answer.intents.includes(intent)) &&
-    answer.commands.flatMap((command) => command.slots).length === slots &&
+    answer.commands.flatMap(spokenSlots).length === slots &&
     answer.withheld.length === withheld
   );
 }

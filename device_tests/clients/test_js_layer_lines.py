@@ -124,6 +124,7 @@ def test_a_bad_line_is_refused_with_its_number_and_its_cause(read):
         '{"text": "a", "intent": "a", "correction": "false"}': "true or false",
         '{"text": "a", "intent": "a\\tb"}': "cannot name an intent",
         json.dumps({"text": "a", "intent": "a" * 201}): "cannot name an intent",
+        json.dumps({"text": "a", "intent": "\u0958" * 101}): "cannot name an intent",
         json.dumps({"text": "a", "intents": list(range(17))}): "limit of 16",
         with_slots((2, 4)): "outside the text",
         with_slots((1, 2)): "without words",

@@ -77,13 +77,16 @@ function checkName(given, owner, sample) {
   if (typeof given !== "string") throw new TypeError(`${owner}'s name must be a string`);
   const name = trim(given);
   if (!name) throw new Error(`${owner}'s name is empty; give a name such as ${sample}`);
-  if (isLongerThan(name, MAX_NAME_CHARACTERS) || CONTROL.test(name)) {
+  // Composing can make a name longer, and a saved name has to pass this check again.
+  const composed = name.normalize("NFC");
+  const isLong = [name, composed].some((form) => isLongerThan(form, MAX_NAME_CHARACTERS));
+  if (isLong || CONTROL.test(name)) {
     throw new Error(
       `${quoted(name)} cannot name ${owner}; use one line of at most ` +
         `${MAX_NAME_CHARACTERS} characters, without tabs or control characters`,
     );
   }
-  return checkText(name).normalize("NFC");
+  return checkText(composed);
 }
 
 /** Returns slots in the order spoken, with their places in the trimmed text. */

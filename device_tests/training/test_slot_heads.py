@@ -19,7 +19,8 @@ TEXT = ["we went to New York on the slow train", "open the gate"]
 
 
 def test_made_sentences_have_no_notation_left_and_their_spans_are_whole_values():
-    real = [make_example(f"ring [{n} a b](who) at [for {n}](when)", "call") for n in range(30)]
+    texts = [f"ring [{n} a b](who) at [for {n}](when) [](line:home)" for n in range(30)]
+    real = [make_example(text, "call") for text in texts]
     maker = TaskMaker(real, TEXT, seed=0)
     for row in (row for _ in range(300) for row in maker.task(5)):
         assert not set(row.text) & set("<>{}|()")

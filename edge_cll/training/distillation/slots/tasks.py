@@ -105,8 +105,9 @@ class TaskMaker:
 
 
 def _without_prepositions(example: Example) -> Example:
+    """Return the example with only its slots that have words, less any leading preposition."""
     spans = []
-    for span in example.slots:
+    for span in example.spoken_slots:
         found = _PREPOSITION.match(example.text, span.start, span.end)
         spans.append(span._replace(start=found.end()) if found else span)
     return Example(example.text, example.intents, origin=example.origin, slots=tuple(spans))

@@ -40,7 +40,7 @@ def train_heads(
     weights = with_text_rules(read_encoder(str(folder)))
     encoder = Encoder(lambda: weights)
     tasks = TaskMaker([row for rows in labelled for row in rows], text, seed)
-    unmarked = [rows for rows in labelled if not any(row.slots for row in rows)]
+    unmarked = [rows for rows in labelled if not any(row.spoken_slots for row in rows)]
     requests = [own for rows in unmarked if (own := [r.text for r in rows if len(r.intents) == 1])]
 
     command_head = train_command_head(encoder, tasks, requests, text, sentences, seed, say)

@@ -35,6 +35,11 @@ def test_each_command_gets_the_fixed_slots_that_suit_its_words(house, store):
     assert values(house, "set a timer please") == [{}]
 
 
+def test_info_counts_the_slots_that_are_listed(learner):
+    learner.learn("one", "bag [ban](size) [](kind:plain)")
+    assert learner.info().store.slots == len(learner.slots()) == 2
+
+
 def test_a_correction_gets_its_own_fixed_slots_and_can_be_undone(house):
     house.correct(f"{FAN} [](domain:vent)", "turn_on")
     assert values(house, FAN) == [{"domain": "vent"}]

@@ -8,6 +8,7 @@ from edge_cll.store.profile_store import Fitted, ProfileStore
 from edge_cll.store.profiles import profile_names
 from edge_cll.store.records import Records
 from edge_cll.store.store import Store
+from edge_cll.teaching.slots import slot_names
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Contents:
     undo: list[str]
     reads_stance: bool  # Whether the encoder tells a request from a prohibition and a mention
     splits_commands: bool  # Whether it has the command head, which finds where a command starts
-    slots: int  # How many are marked or defined
+    slots: int  # How many are marked, fixed or defined
     listed_values: int  # In all the slots' lists, without synonyms
     profiles: int  # How many the store has
     recipe: str
@@ -79,7 +80,7 @@ def _contents(
         undo=actions,
         reads_stance=bool(setup.stance),
         splits_commands=bool(setup.command_head),
-        slots=len({*now.slots, *setup.slots}),
+        slots=len(slot_names(now)),
         listed_values=sum(definition.size for definition in setup.slots.values()),
         profiles=profiles,
         recipe=setup.recipe,

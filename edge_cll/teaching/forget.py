@@ -17,6 +17,7 @@ from edge_cll.model.state import Centroid, Change, Knowledge, NewEncoder, Setup,
 from edge_cll.results import Forgotten
 from edge_cll.store.store import Store
 from edge_cll.teaching.removing import centroid_owners, centroids_of, owners, without
+from edge_cll.teaching.slots import slot_names
 from edge_cll.teaching.upgrade import carry_centroids
 from edge_cll.wording import counted, listed, quoted
 
@@ -129,7 +130,7 @@ def _without_slots(
     """Take out these slots' lists and marks. The marked words stay in their examples."""
     if not names:
         return now.setup, knowledge
-    check_known({*now.slots, *now.setup.slots, *now.knowledge.fixed_slots}, names, "slot")
+    check_known(slot_names(now), names, "slot")
 
     def unmarked(row: EncodedExample) -> EncodedExample:
         spans = tuple(span for span in row.example.slots if span.name not in names)

@@ -69,6 +69,11 @@ def review_edit(now: Snapshot, name: str, before: Definition, after: Definition)
     return warnings
 
 
+def slot_names(now: Snapshot) -> set[str]:
+    """Return the names of all slots: those that examples mark or fix, and those only defined."""
+    return {*now.slots, *now.setup.slots, *now.knowledge.fixed_slots}
+
+
 def describe_slots(now: Snapshot, names: Iterable[str]) -> list[SlotInfo]:
     """Return what the store knows of these slots."""
     marked = defaultdict(list, marked_slots(row.example for row in now.knowledge.stored))

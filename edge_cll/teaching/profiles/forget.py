@@ -13,6 +13,7 @@ from edge_cll.store.profile_store import Fitted, ProfileChange, ProfileStore
 from edge_cll.store.profiles import Profile
 from edge_cll.teaching.profiles.edit import check_own
 from edge_cll.teaching.profiles.fitting import fit, revised
+from edge_cll.teaching.slots import slot_names
 from edge_cll.wording import quoted
 
 
@@ -35,8 +36,7 @@ def forget(
         own_slots = {*before.slots, *(span.name for row in held for span in row.slots)}
         own_intents = {name for row in held for name in row.intents}
         check_own(own_intents, base.knowledge.taught, intents, "intent", "forgotten")
-        shipped_slots = {*base.slots, *base.setup.slots, *base.knowledge.fixed_slots}
-        check_own(own_slots, shipped_slots, slots, "slot", "forgotten")
+        check_own(own_slots, slot_names(base), slots, "slot", "forgotten")
         unwanted = _find_sentences(now, texts, held)
 
         kept, count = [], 0

@@ -90,7 +90,7 @@ class Writer:
             by_domain = stand_ins["names"]
             domains = [domain for domain in block.domains if domain in by_domain] or _USUAL_DOMAINS
             kind = self._chance.in_turn(tuple(domains), domains)
-            return str(self._chance.in_turn(kind, by_domain[kind]))
+            return str(self._chance.in_turn(("name", kind), by_domain[kind]))
         # A user's wildcard is known only by its name, such as `song_title`.
         words = [name, *reversed(name.lower().split("_")), slot]
         kinds = (stand_ins["like"].get(word, word) for word in words)

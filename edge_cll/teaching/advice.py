@@ -18,6 +18,8 @@ SHORTEST_SLIP = 6
 # examples' means after allowing for how few those are. Opposites reach about 0.7 and 0.95.
 SAME_MEANS, SAME_EXAMPLES = 0.8, 0.98
 _LEAST_COHESION = 0.3
+# These are one letter apart, and yet many assistants have both for the same thing.
+_GET_AND_SET = {"get", "set"}
 _MERGE = "edge-cll rename --merge"
 
 
@@ -71,7 +73,7 @@ def _spellings(name: str) -> tuple[str, ...]:
 def _is_slip(one: str, other: str) -> bool:
     """Tell a typo from names that differ on purpose, as `room_a` and `room_b` do."""
     differing = set(name_words(one).split()) ^ set(name_words(other).split())
-    if differing == {"get", "set"}:
+    if differing == _GET_AND_SET:
         return False
     return _letters(one) == _letters(other) or min(map(len, differing), default=0) > 2
 

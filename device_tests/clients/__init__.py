@@ -19,6 +19,8 @@ from edge_cll.encoder.runtime import start_session
 
 HERE = Path(__file__).parent
 EXPORT = HERE.parents[1] / "export"
+# A JVM cannot set this for itself, and ONNX Runtime reads it as it loads.
+QUIET = {"ORT_DISABLE_TELEMETRY": "1"}
 
 
 def run(*words, cwd=None, request=None):
@@ -27,8 +29,7 @@ def run(*words, cwd=None, request=None):
 
 
 def _finish(words, cwd, request):
-    # A JVM cannot set this for itself, and ONNX Runtime reads it as it loads.
-    env = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
+    env = os.environ | QUIET
     done = subprocess.run(
         words, cwd=cwd, env=env, input=json.dumps(request), capture_output=True, encoding="utf-8"
     )
@@ -101,7 +102,7 @@ class JavaScript:
         served = self.folder / "js" / "demo" / "bundle"
         served.unlink(missing_ok=True)
         served.symlink_to(bundle)
-        with _serving(self.folder) as origin:
+        with serving_files(self.folder) as origin:
             request = {
                 "page": f"{origin}/js/demo/",
                 "executablePath": shutil.which("chromium"),
@@ -135,7 +136,7 @@ class JavaScript:
 
     def drive_chromium(self, script, request):
         """Run a script with the browser's `executablePath`, and the `origin` of the app's files."""
-        with _serving(self.folder) as origin:
+        with serving_files(self.folder) as origin:
             request = request | {"origin": origin, "executablePath": shutil.which("chromium")}
             return json.loads(run("node", script, cwd=self.folder, request=request))
 
@@ -194,7 +195,8 @@ class _QuietHandler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def _serving(folder):
+def serving_files(folder):
+    """Serve a folder's files, and yield their origin."""
     handler = partial(_QuietHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()

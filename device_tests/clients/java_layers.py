@@ -15,10 +15,8 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from device_tests.clients import HERE
+from device_tests.clients import HERE, QUIET
 
-# A JVM cannot set this for itself, and ONNX Runtime reads it as it loads.
-QUIET = {"ORT_DISABLE_TELEMETRY": "1"}
 QUICK_START = "-XX:TieredStopAtLevel=1"  # A short run does not repay the optimising compiler.
 
 

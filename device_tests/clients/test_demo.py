@@ -6,15 +6,12 @@ Loading a bundle takes seconds, so several tests look at the stages of one long 
 import json
 import random
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate, chain
 
 import pytest
 
 from device_tests.bundle.slotted import MARKUP
-from device_tests.clients import Files
+from device_tests.clients import Files, serving_files
 from device_tests.conftest import ROOT
 from device_tests.demo import visit_page
 from edge_cll import Learner
@@ -29,11 +26,8 @@ DAMAGED = '{"text": "cab", "intents": []}\n{"text'
 @pytest.fixture(scope="module")
 def origin(js):
     """The address of a server for the app's folder."""
-    handler = partial(SimpleHTTPRequestHandler, directory=js.folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving_files(js.folder) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")

@@ -5,74 +5,26 @@ The sentences are model-written.
 
 import json
 import os
-import resource
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from device_tests.bundle.layered import LayeredFiles
-from device_tests.clients.java_layers import QUIET, Player, as_line, command, play
-from device_tests.conftest import need
-from device_tests.tiny import rows, sentences, write_encoder
-from edge_cll import Learner
+from device_tests.clients import QUIET
+from device_tests.clients.java_layers import as_line, command, play
+from device_tests.clients.java_learning import UNREADABLE, A, B, C, D, export, lesson, lines, row
+from device_tests.clients.python_layers import commands_of
+from device_tests.tiny import sentences
 from edge_cll.examples import make_example
 
 WATER = ["water the [tomatoes](plant)", "give the [lawn](plant) a drink", "water my [ferns](plant)"]
-A, B, C, D = (sentences(topic, 1)[0] for topic in range(10, 14))
-UNREADABLE = "ᚠᚢᚦ"
-
-
-def export(folder, topics, **encoder):
-    with Learner(encoder=str(write_encoder(folder / "encoder", **encoder))) as learner:
-        learner.learn_many(rows(topics, 3))
-        learner.export(folder / "bundle")
-    return folder / "bundle"
-
-
-@pytest.fixture(scope="module")
-def first(tmp_path_factory):
-    """A bundle of topic0 to topic2, whose encoder tells capitals apart."""
-    return export(tmp_path_factory.mktemp("first"), [0, 1, 2], lowercase=False)
 
 
 @pytest.fixture(scope="module")
 def second(tmp_path_factory):
-    """Its successor has another encoder, and topic3 in place of topic0."""
+    """The successor of `first` has another encoder, and topic3 in place of topic0."""
     return export(tmp_path_factory.mktemp("second"), [1, 2, 3], seed=1, width=32)
-
-
-@pytest.fixture(scope="module")
-def player(java):
-    with Player(java) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def layer(tmp_path_factory):
-    return tmp_path_factory.mktemp("layers") / "own" / "anna.jsonl"
-
-
-@pytest.fixture
-def call(player, first, layer):
-    """Takes a step on `first`, with an empty layer. Opening is slow, so it is only done at need."""
-    shutil.rmtree(layer.parent, ignore_errors=True)
-    if player.opened != (first, layer):
-        player.call("open", first, layer)
-    return player.call
-
-
-def lines(*saved):
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in saved)
-
-
-def row(text, *intents, **more):
-    return {"text": text, "intents": list(intents), **more}
-
-
-def lesson(added=0, changed=0, unchanged=0, dropped=()):
-    return {"added": added, "changed": changed, "unchanged": unchanged, "dropped": list(dropped)}
 
 
 def edited(bundle, folder, **personal):
@@ -82,13 +34,6 @@ def edited(bundle, folder, **personal):
     manifest["personal"] |= personal
     (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
-
-
-def commands(answer):
-    return [
-        (command["intent"], [(slot["name"], slot["text"]) for slot in command["slots"]])
-        for command in answer["commands"]
-    ]
 
 
 def test_a_user_teaches_corrects_and_forgets_across_a_restart(call, bundle):
@@ -102,7 +47,8 @@ def test_a_user_teaches_corrects_and_forgets_across_a_restart(call, bundle):
     call("reopen", bundle)
 
     assert call("intents") == [*shipped, "water", "nap"]
-    assert commands(call("predict", "🦭 water the roses")) == [("water", [("plant", "roses")])]
+    commands, _ = commands_of(call("predict", "🦭 water the roses"))
+    assert commands == [("water", [("plant", "roses")])]
     assert call("predict", "nap for two minutes")["commands"][0]["slots"][0]["value"] == 120
     assert call("predict", "don't water the roses")["intents"] == []
     assert call("predict", jazz)["intents"] == []
@@ -133,8 +79,7 @@ def test_answers_are_those_of_the_models_run_from_python(java, bundle):
         [[wanted]] = files.run(text, ["scores"])
         scores = {each["intent"]: each["score"] for each in outcome["result"]["ranking"]}
         assert scores == pytest.approx(dict(zip(files.intents, wanted, strict=True)), abs=0.02)
-        withheld = {each["intent"] for each in outcome["result"]["withheld"]}
-        assert (commands(outcome["result"]), withheld) == files.predict(text)[1:]
+        assert commands_of(outcome["result"]) == files.predict(text)[1:]
 
 
 def test_a_sentence_is_taught_once_and_its_last_lesson_counts(call):
@@ -334,113 +279,6 @@ def test_a_closed_classifier_refuses_calls(call, layer):
         with pytest.raises(RuntimeError, match=r"^IllegalStateException: .*closed"):
             call(*step)
     assert not layer.exists()
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        b'{"text": "bag", "inte',
-        b"\0" * 40,
-        b'{"text": "b\xe4g"}',
-        b'{"text": "[a](b", "intent": "x"}',
-    ],
-    ids=["cut", "zeros", "latin-1", "markup"],
-)
-def test_a_damaged_layer_is_named_and_never_overwritten(call, first, layer, damage):
-    call("learn", "x", A)
-    good = layer.read_bytes()
-    layer.write_bytes(good + damage)
-    for step in (["predict", A], ["learn", "x", B], ["forget", {"all": True}], ["reopen", first]):
-        with pytest.raises(RuntimeError, match=r"IOException: .*anna.jsonl is damaged.*line 2: "):
-            call(*step)
-    assert layer.read_bytes() == good + damage
-
-
-def test_a_layer_is_private_and_stays_behind_its_link(call, first, layer, tmp_path):
-    call("learn", "x", A)
-    link = tmp_path / "link.jsonl"
-    link.symlink_to(layer)
-    call("open", first, link)
-    call("learn", "x", B)
-    assert layer.read_text(encoding="utf-8") == lines(row(A, "x"), row(B, "x"))
-    assert layer.stat().st_mode & 0o077 == 0
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_is_an_error_that_changes_nothing(call, player, layer):
-    call("learn", "x", A)
-    saved, answer = layer.read_bytes(), call("predict", B)
-    limits = resource.prlimit(player.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(player.process.pid, resource.RLIMIT_FSIZE, (len(saved) + 9, limits[1]))
-    outcome = player.take("learn", "y", B)
-    resource.prlimit(player.process.pid, resource.RLIMIT_FSIZE, limits)
-
-    assert outcome["error"].startswith("IOException: cannot save the personal layer")
-    assert {path.read_bytes() for path in layer.parent.iterdir()} == {saved, b""}
-    assert call("predict", B) == answer
-    assert call("learn", "y", B) == lesson(added=1)
-
-
-@pytest.mark.parametrize("moment", ["write", "fsync"])
-def test_a_kill_while_saving_leaves_the_old_layer_and_nothing_else(
-    java, call, first, layer, moment
-):
-    need("strace")
-    call("learn", "x", A)
-    saved, draft = layer.read_bytes(), layer.with_name("anna.jsonl.tmp")
-    kill = ["-P", draft, "-e", moment, "-e", f"inject={moment}:signal=KILL"]
-    with Player(java, ["strace", "-fqq", "-o", os.devnull, *kill]) as victim:
-        victim.call("open", first, layer)
-        with pytest.raises(EOFError):
-            victim.call("learn", "y", B)
-    assert draft.exists()
-
-    call("reopen", first)
-    assert {path.read_bytes() for path in layer.parent.iterdir()} == {saved, b""}
-    assert call("learn", "y", B) == lesson(added=1)
-
-
-def test_forgetting_also_removes_what_another_process_left_half_saved(call, layer):
-    call("learn", "x", [A, B])
-    layer.with_name("anna.jsonl.tmp").write_bytes(layer.read_bytes())
-    call("forget", A)
-    left = {path.read_text(encoding="utf-8") for path in layer.parent.iterdir()}
-    assert left == {lines(row(B, "x")), ""}
-
-
-def test_answers_take_up_a_change_that_keeps_the_files_size_and_time(call, layer):
-    call("learn", "x", A)
-    before = layer.stat()
-    layer.write_text(lines(row(A, "y")), encoding="utf-8")
-    os.utime(layer, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert call("predict", A)["intents"] == ["y"]
-
-
-def test_threads_classifiers_and_processes_lose_nothing(java, call, player, first, layer):
-    texts = [sentences(topic, 10) for topic in range(20, 26)]
-    lessons = [[["learn", f"own{at}", text] for text in own] for at, own in enumerate(texts)]
-    query = ["predict", sentences(0, 1)[0]]
-    with Player(java) as other:
-        other.call("open", first, layer)
-        other.send("threads", lessons[:2])
-        shared = call("threads", [*lessons[2:4], [query] * 80, [query] * 80])
-        elsewhere = other.receive()["result"]
-        apart = call("threads", lessons[4:], True)
-        assert other.call("examples") == call("examples")
-
-    outcomes = [each for thread in shared + elsewhere + apart for each in thread]
-    assert [each for each in outcomes if "error" in each] == []
-    assert {each["result"]["intent"] for each in shared[2] + shared[3]} == {"topic0"}
-    saved = [json.loads(line)["text"] for line in call("examples").splitlines()]
-    assert sorted(saved) == sorted(text for own in texts for text in own)
-
-
-def test_closing_waits_for_the_queries_and_lessons_of_other_threads(call, player):
-    player.opened = None
-    lessons = [["learn", "x", text] for text in sentences(20, 20)]
-    threads = [lessons, [["predict", A]] * 200, [*[["predict", A]] * 10, ["close"]]]
-    errors = {each.get("error") for thread in call("threads", threads) for each in thread}
-    assert errors <= {None, "IllegalStateException: this Classifier is closed"}
 
 
 def test_every_native_tensor_is_closed(java, first, tmp_path):

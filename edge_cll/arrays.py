@@ -82,6 +82,8 @@ def is_best(scores: Array, axis: int) -> Array:
 
 def look_up(table: Array, ids: Array) -> Array:
     """Return each token's entry in a `table` whose last entry serves all later tokens."""
+    if isinstance(ids, _REAL):
+        return table.take(ids, 0, mode="clip")
     return take(table, np.minimum(ids, len(table) - 1))
 
 

@@ -14,7 +14,7 @@ from device_tests.benchmarks.multi_intent import micro_f1
 from device_tests.benchmarks.multi_intent_sets import MULTI_INTENT
 from edge_cll.arguments import as_example
 from edge_cll.examples import Example
-from edge_cll.model import decision, ridge, solver
+from edge_cll.model import choice, ridge, solver
 from edge_cll.model.predict import predict
 from edge_cll.model.settings import DEFAULT
 from edge_cll.model.state import Knowledge, Snapshot
@@ -45,8 +45,8 @@ WITHOUT = {
     "Crowding's size ratio": (ridge, "_OUTNUMBERED", 0),
     "Clauses": {"clause_weight": 0},
     "The rival in a clause": {"rival_weight": 0},
-    "The gain for several intents": (decision, "SHARED_GAIN", 1.0),
-    "The least score of a second intent": (decision, "CONTENDER", -1.0),
+    "The gain for several intents": (choice, "SHARED_GAIN", 1.0),
+    "The least score of a second intent": (choice, "CONTENDER", -1.0),
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge_cll import Learner
-from edge_cll.model import decision
+from edge_cll.model import choice
 from edge_cll.model.commands import find_cuts
 from edge_cll.model.heads import Heads
 
@@ -41,9 +41,9 @@ def test_a_lesson_does_not_make_the_next_query_record_the_heads_again(shipped, m
 
 
 def test_a_faint_second_intent_is_counted_only_among_clauses(shipped, monkeypatch):
-    asked, count_logits = [], decision.count_logits
-    monkeypatch.setattr(decision, "CONTENDER", -1.0)
-    monkeypatch.setattr(decision, "count_logits", lambda *a: asked.append(1) or count_logits(*a))
+    asked, count_logits = [], choice.count_logits
+    monkeypatch.setattr(choice, "CONTENDER", -1.0)
+    monkeypatch.setattr(choice, "count_logits", lambda *a: asked.append(1) or count_logits(*a))
     shipped.predict("turn the lights on")
     assert not asked
     shipped.predict("turn the lights on, please")

@@ -1,4 +1,4 @@
-"""The first half of the decision: run the heads and the read-out on an utterance.
+"""The start of the decision: run the heads and the read-out on an utterance.
 
 Nothing is chosen here. It is recorded for bundles too, and follows `decision.py`'s rules.
 """
@@ -58,6 +58,14 @@ class Evidence(NamedTuple):
     scores: Array  # [C]: those of the whole and of the best clause together
 
 
+class Weighed(NamedTuple):
+    """All that intents are chosen by."""
+
+    heard: Heard
+    evidence: Evidence
+    segments: Segments
+
+
 def weigh(model: Model, ids: Array, states: Array) -> Evidence:
     """Score the whole utterance and each of its clauses, and mix the two."""
     readout = model.readout
@@ -91,7 +99,7 @@ def hear(model: Model, reading: Reading) -> Heard:
     return Heard(ids, states, sure_cuts, stances)
 
 
-def weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
+def weigh_segments(model: Model, heard: Heard) -> Weighed:
     """Weigh the utterance, and find its segments. One that is not cut is its own only segment."""
     evidence = weigh(model, heard.ids, heard.states)
     whole = Segments(evidence.parts.spans[:1], evidence.scores[None])
@@ -100,49 +108,41 @@ def weigh_segments(model: Model, heard: Heard) -> tuple[Evidence, Segments]:
     def at_clauses() -> Array:
         """Try each clause as a segment. The head misses "and the porch light off"."""
         starts = positions(cuts)[:, None] == clauses.argmax(axis=1)[1:]
-        tried: Array = cuts + _DOUBTFUL * starts.any(axis=1)
-        return tried
+        with_doubtful: Array = cuts + _DOUBTFUL * starts.any(axis=1)
+        return with_doubtful
 
     def if_two_are_named() -> Array:
         names_two = ((evidence.scores >= NAMED).sum() > 1) & ~cuts.any()
         return branch(names_two, at_clauses, lambda: cuts)
 
+    tried = cuts
     if model.heads.commands:
         tried = branch(length(clauses) > 0, if_two_are_named, lambda: cuts)
-        heard = Heard(heard.ids, heard.states, tried, heard.stances)
 
     def found() -> Segments:
-        segments = find_segments(model.readout, heard)
+        segments = find_segments(model.readout, heard._replace(cuts=tried))
         return branch(length(segments.spans) > 1, lambda: segments, lambda: whole)
 
-    return evidence, branch(heard.cuts.any(), found, lambda: whole)
+    return Weighed(heard, evidence, branch(tried.any(), found, lambda: whole))
 
 
 def by_carriers(
-    model: Model,
-    text: Callable[[], Text],
-    said: Heard,
-    evidence: Evidence,
-    segments: Segments,
-    repeated: Array,
-) -> tuple[Heard, Evidence, Segments]:
-    """Score the utterance again without slots' values, if they would suggest a wrong intent.
-
-    `said`, `evidence` and `segments` are those of the utterance as it was said.
-    """
-    tagger, named = model.tagger, evidence.scores >= NAMED
+    model: Model, text: Callable[[], Text], as_said: Weighed, repeated: Array
+) -> Weighed:
+    """Score the utterance again without slots' values, if they would suggest a wrong intent."""
+    tagger, (said, evidence, segments) = model.tagger, as_said
     if not tagger or model.splitter.pooling != "mean":
-        return said, evidence, segments
+        return as_said
 
-    def as_said() -> tuple[Heard, Evidence, Segments]:
-        return said, evidence, segments
-
-    def as_carriers() -> tuple[Heard, Evidence, Segments]:
-        is_clear = (named.sum() == 1) & ~said.cuts.any()
+    def as_carriers() -> Weighed:
+        named = (evidence.scores >= NAMED).nonzero()[0]
+        is_clear = (length(named) == 1) & ~said.cuts.any()
         if model.judge:
             is_clear = is_clear & ~model.judge.has_doubts(named, said.stances)
         heard = without_values(tagger, model.readout, text, said, segments, is_clear)
         again = (heard.ids != said.ids).any()
-        return heard, *branch(again, lambda: weigh_segments(model, heard), lambda: as_said()[1:])
+        return branch(
+            again, lambda: weigh_segments(model, heard), lambda: Weighed(heard, evidence, segments)
+        )
 
-    return branch(tagger.has_free_text.any() & (repeated < 0), as_carriers, as_said)
+    return branch(tagger.has_free_text.any() & (repeated < 0), as_carriers, lambda: as_said)

@@ -91,9 +91,9 @@ class Judge(NamedTuple):
     readout: Readout
     accepted: IntentStances
 
-    def has_doubts(self, intents: Array, stances: Array) -> np.bool_:
-        """Tell whether any token's `stances` [T, S] go against any of the `intents` [C]."""
-        refusals = take(self.accepted.refusals, intents.nonzero()[0])
+    def has_doubts(self, columns: Array, stances: Array) -> np.bool_:
+        """Tell whether any token's `stances` [T, S] go against any of the intents in `columns`."""
+        refusals = take(self.accepted.refusals, columns)
         return (refusals @ stances.T > SURE).any()
 
     def clauses(self, heard: Heard, allowed: Array) -> Clauses:

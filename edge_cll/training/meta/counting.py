@@ -14,7 +14,7 @@ from edge_cll.dckpn.episodes import Episode, Mix
 from edge_cll.encoder.encoder import EncodedExample, pool
 from edge_cll.encoder.tokens import TokenIds
 from edge_cll.errors import InputError
-from edge_cll.model.decision import count_features
+from edge_cll.model.choice import count_features
 from edge_cll.model.evidence import weigh
 from edge_cll.model.solver import solved
 from edge_cll.model.state import Knowledge, Snapshot

@@ -93,7 +93,7 @@ def look_up(table: Array, ids: Array) -> Array:
 
 def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], Result]) -> Result:
     """Return `then() if condition else otherwise()`, where each gives an array or a tuple."""
-    if _is_real(condition):
+    if isinstance(condition, _REAL):
         return then() if condition else otherwise()
     chosen: Result = condition.branch(then, otherwise)
     return chosen
@@ -102,6 +102,11 @@ def branch(condition: Any, then: Callable[[], Result], otherwise: Callable[[], R
 def length(array: Any) -> Any:
     """Return `len(array)`, as a numpy integer."""
     return np.int64(len(array)) if isinstance(array, np.ndarray) else array.length()
+
+
+def has_any(values: Any) -> Any:
+    """Return `values.any()`, which takes numpy several times as long for a short array."""
+    return np.bool_(len(values.nonzero()[0])) if isinstance(values, np.ndarray) else values.any()
 
 
 def linear(rows: Any, weights: Array, plus: Array) -> Array:

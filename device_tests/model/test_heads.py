@@ -25,10 +25,11 @@ def test_the_recording_gives_what_numpy_does(shipped, stance, commands):
     heads = Heads(now.setup.stance if stance else {}, now.setup.command_head if commands else {})
     ids = np.array(now.encoder.tokenize(TEXT).ids)
     [(_, states, middle)] = now.encoder.read([tuple(ids)])
-    cuts, stances = heads.read(ids, states, middle)
+    logits, stances = heads.read(ids, states, middle)
+    cuts = find_cuts(logits[:, 0])
     assert cuts.any() == commands and len(cuts) == len(stances) == len(ids) - 2
     if commands:
-        np.testing.assert_allclose(cuts, find_cuts(heads.commands, ids, middle), atol=1e-3)
+        np.testing.assert_allclose(logits, heads.commands.read(ids, middle), atol=1e-3)
     if stance:
         np.testing.assert_allclose(stances, heads.stance.read(ids, states), atol=1e-4)
 
@@ -48,3 +49,14 @@ def test_a_faint_second_intent_is_counted_only_among_clauses(shipped, monkeypatc
     assert not asked
     shipped.predict("turn the lights on, please")
     assert asked
+
+
+@pytest.mark.parametrize("options", [{}, {"threshold": 0}, {"threshold": 1}, {"only": "music"}])
+def test_the_short_way_answers_as_all_the_rules_do(shipped, monkeypatch, options):
+    texts = ["lights on please", "play me a tune", "what is the time", "lamp", "play a lamp song"]
+    taken, best_alone = [], choice._best_alone
+    monkeypatch.setattr(choice, "_best_alone", lambda *a: taken.append(1) or best_alone(*a))
+    short = shipped.predict_many(texts, **options)
+    assert len(taken) >= 3
+    monkeypatch.setattr(choice, "_is_simple", lambda *_: np.False_)
+    assert shipped.predict_many(texts, **options) == short

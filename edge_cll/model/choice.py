@@ -53,18 +53,21 @@ def choose(
 
     `repeated` is the row of the stored example that the utterance repeats, or -1.
     """
-    heard, evidence, segments = weighed
-    order = _best_first(evidence.scores, allowed)
-    # Most utterances plainly ask for one intent, or none. The answer is the same either way.
-    contenders = (evidence.scores >= _least_contender(model, evidence)).nonzero()[0]
-    is_simple = (length(contenders) < 2) & (length(segments.spans) < 2) & (repeated < 0)
-    if model.judge:
-        is_simple = is_simple & ~model.judge.has_doubts(order[:1], heard.stances)
+    order = _best_first(weighed.evidence.scores, allowed)
+    # Most utterances take the short way, which gives what all the rules would.
     return branch(
-        is_simple,
-        lambda: _best_alone(model, evidence, order, threshold, allowed),
+        _is_simple(model, weighed, order) & (repeated < 0),
+        lambda: _best_alone(model, weighed.evidence, order, threshold, allowed),
         lambda: _by_all_rules(model, weighed, repeated, threshold, allowed),
     )
+
+
+def _is_simple(model: Model, weighed: Weighed, order: Array) -> Any:
+    """Tell whether the first intent in the `order` has no contender, and nothing against it."""
+    heard, evidence, segments = weighed
+    contenders = (evidence.scores >= _least_contender(model, evidence)).nonzero()[0]
+    is_alone = (length(contenders) < 2) & (length(segments.spans) < 2)
+    return is_alone & ~model.judge.has_doubts(order[:1], heard.stances) if model.judge else is_alone
 
 
 def _best_alone(

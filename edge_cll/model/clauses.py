@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, look_up, positions, take, unit
+from edge_cll.arrays import Array, branch, has_any, look_up, positions, take, unit
 from edge_cll.encoder.encoder import Encoder, pool
 from edge_cll.encoder.weights import MAX_TOKENS
 
@@ -91,7 +91,7 @@ class Splitter:
         if cuts is not None:
             return self._cut(whole, ids, states, cuts, MAX_TOKENS)
         # Most utterances have no separator, and skip the search.
-        may_cut = look_up(self._may_cut, ids).any()
+        may_cut = has_any(look_up(self._may_cut, ids))
         return branch(
             may_cut, lambda: self._cut(whole, ids, states, False, MAX_CLAUSES), lambda: whole
         )

@@ -13,7 +13,6 @@ from edge_cll.arrays import FAR, Array, as_table, branch, is_best, positions, un
 from edge_cll.model.clauses import Heard, bounds
 from edge_cll.model.readout import Readout
 from edge_cll.model.stance import stance_mask
-from edge_cll.model.windows import WindowNetwork
 from edge_cll.model.withholding import JUST_BEHIND, WORD_WEIGHT, Clauses
 
 # A bundle's table of commands has this many rows, so later commands are left out everywhere.
@@ -48,9 +47,12 @@ class Commands(NamedTuple):
     spans: Array  # [M, T]: whether each token is part of the command
 
 
-def find_cuts(head: WindowNetwork, ids: Array, middle: Array) -> Array:
-    """Return `Heard.cuts`. Of neighbours that could start a command, the likeliest does."""
-    logits = head.read(ids, middle)[:, 0] - CUT
+def find_cuts(head_logits: Array) -> Array:
+    """Return `Heard.cuts` from the command head's logits [T + 2].
+
+    Of neighbours that could start a command, the likeliest does.
+    """
+    logits = head_logits - CUT
     own = logits[1:-1]
     is_peak = (own > logits[:-2]) & (own >= logits[2:]) & (positions(own) > 0)
     cuts: Array = np.maximum(own, 0) * is_peak

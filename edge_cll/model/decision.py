@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, length, take, when_needed
+from edge_cll.arrays import Array, branch, has_any, length, take, when_needed
 from edge_cll.encoder.encoder import pool
 from edge_cll.model.choice import CONTENDER, choose
 from edge_cll.model.commands import Commands, without_repeats
@@ -94,4 +94,4 @@ def _find_repeat(model: Model, reading: Reading, allowed: Array) -> Array:
         applies = (taught & allowed).any() | ~taught.any()
         return np.where((cosines.max() >= REPEAT_COSINE) & applies, row, _NO_ROW)
 
-    return branch(same_order.any(), nearest, lambda: _NO_ROW)
+    return branch(has_any(same_order), nearest, lambda: _NO_ROW)

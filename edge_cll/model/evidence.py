@@ -4,13 +4,14 @@ Nothing is chosen here. It is recorded for bundles too, and follows `decision.py
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, branch, length, positions
+from edge_cll.arrays import Array, branch, has_any, length, positions
 from edge_cll.model.clauses import Heard, Parts, Splitter
-from edge_cll.model.commands import Segments, find_segments
+from edge_cll.model.commands import CUT, Segments, find_cuts, find_segments
 from edge_cll.model.exclusions import Exclusions
 from edge_cll.model.heads import Heads
 from edge_cll.model.readout import Readout
@@ -87,16 +88,17 @@ def weigh(model: Model, ids: Array, states: Array) -> Evidence:
 def hear(model: Model, reading: Reading) -> Heard:
     """Find where further commands may start, and each token's stance."""
     ids, states = reading.ids, reading.states
-    cuts, stances = model.heads.read(ids, states, reading.middle)
+    logits, stances = model.heads.read(ids, states, reading.middle)
+    may_cut = logits[1:-1, 0] > CUT
 
-    def without_exclusions() -> Array:
+    def cuts() -> Array:
         """Start no command in "rather than the", or just after it."""
         ends = model.exclusions.phrase_ends(ids)
-        kept: Array = cuts * (window(ends[:, None] * 1).sum(axis=1) == 0)
+        kept: Array = find_cuts(logits[:, 0]) * (window(ends[:, None] * 1).sum(axis=1) == 0)
         return kept
 
-    sure_cuts = branch(cuts.any(), without_exclusions, lambda: cuts)
-    return Heard(ids, states, sure_cuts, stances)
+    no_cuts = partial(may_cut.astype, np.float32)
+    return Heard(ids, states, branch(has_any(may_cut), cuts, no_cuts), stances)
 
 
 def weigh_segments(model: Model, heard: Heard) -> Weighed:
@@ -123,7 +125,7 @@ def weigh_segments(model: Model, heard: Heard) -> Weighed:
         segments = find_segments(model.readout, heard._replace(cuts=tried))
         return branch(length(segments.spans) > 1, lambda: segments, lambda: whole)
 
-    return Weighed(heard, evidence, branch(tried.any(), found, lambda: whole))
+    return Weighed(heard, evidence, branch(has_any(tried), found, lambda: whole))
 
 
 def by_carriers(

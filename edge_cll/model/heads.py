@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from edge_cll.arrays import Array
+from edge_cll.arrays import FAR, Array
 from edge_cll.encoder.onnx_writer import FLOAT, INT64, Graph
 from edge_cll.encoder.runtime import start_session
-from edge_cll.model.commands import find_cuts
 from edge_cll.model.stance import StanceReader
 from edge_cll.model.tracing import Tensor
 from edge_cll.model.windows import WindowNetwork
@@ -30,17 +29,17 @@ class Heads:
         self._session: Any = None
 
     def read(self, ids: Array, states: Array, middle: Array) -> tuple[Array, Array]:
-        """Return the `cuts` and the `stances` of `Heard`, from the fields of a `Reading`."""
+        """Return the command head's logits [T, 1] and `Heard.stances`, for a `Reading`."""
         if not (isinstance(ids, np.ndarray) and (self.stance or self.commands)):
             return self._compute(ids, states, middle)
         self._session = self._session or self._record()
         feed = {"ids": ids, "states": states, "middle": middle}
-        cuts, stances = self._session.run(None, feed)
-        return cuts, stances
+        logits, stances = self._session.run(None, feed)
+        return logits, stances
 
     def _compute(self, ids: Array, states: Array, middle: Array) -> tuple[Array, Array]:
-        cuts = find_cuts(self.commands, ids, middle) if self.commands else 0 * middle[1:-1, 0]
-        return cuts, self.stance.read(ids, states) if self.stance else states[1:-1, :1]
+        logits = self.commands.read(ids, middle) if self.commands else middle[:, :1] - FAR
+        return logits, self.stance.read(ids, states) if self.stance else states[1:-1, :1]
 
     def _record(self) -> Any:
         """Return a session that runs `_compute`."""
@@ -49,6 +48,6 @@ class Heads:
             Tensor(graph, graph.input(name, kind), kind) for name, kind in _INPUTS.items()
         ]
         results: Any = self._compute(*inputs)
-        for name, result in zip(("cuts", "stances"), results, strict=True):
+        for name, result in zip(("logits", "stances"), results, strict=True):
             graph.output(name, result.name, FLOAT)
         return start_session(graph.to_bytes(), plain=True, threads=1)

@@ -83,14 +83,14 @@ def _prediction(
     if decision is None:
         ranking = [Ranked(name, 0.0) for name in now.intents[allowed]]
         return Prediction(text, [], ranking, tokens.truncated)
-    order = decision.order[: np.count_nonzero(allowed)]
+    order = decision.order[: len(allowed.nonzero()[0])]
     names = now.intents[order]
     pairs = zip(names.tolist(), decision.scores[order].tolist(), strict=True)
     # This skips the Python-level constructor, which a query would call for every intent.
     ranking = list(map(tuple.__new__, repeat(Ranked), pairs))
-    chosen = names[decision.selected[order]].tolist()
+    chosen = names[: len(decision.selected.nonzero()[0])].tolist()
     tables = decision.commands.tolist(), decision.slots.tolist()
-    commands = read_commands(now, text, tokens, decision.scores.tolist(), *tables, clock)
+    commands = read_commands(now, text, tokens, decision.scores.data, *tables, clock)
     withheld = _withheld(now, text, tokens, decision)
     return Prediction(text, chosen, ranking, tokens.truncated, withheld, commands)
 

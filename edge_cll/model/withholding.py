@@ -3,11 +3,11 @@
 This is part of the decision, so it is recorded for bundles, and follows `decision.py`'s rules.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import FAR, Array, as_table, is_best, length, take
+from edge_cll.arrays import FAR, Array, as_table, has_any, is_best, length, take
 from edge_cll.model.clauses import Heard, Splitter, bounds
 from edge_cll.model.intent_stances import IntentStances
 from edge_cll.model.readout import Readout
@@ -91,10 +91,10 @@ class Judge(NamedTuple):
     readout: Readout
     accepted: IntentStances
 
-    def has_doubts(self, columns: Array, stances: Array) -> np.bool_:
+    def has_doubts(self, columns: Array, stances: Array) -> Any:
         """Tell whether any token's `stances` [T, S] go against any of the intents in `columns`."""
         refusals = take(self.accepted.refusals, columns)
-        return (refusals @ stances.T > SURE).any()
+        return has_any(refusals @ stances.T > SURE)
 
     def clauses(self, heard: Heard, allowed: Array) -> Clauses:
         """Cut the utterance at changes of stance too, and find what each clause refuses."""

@@ -5,9 +5,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = np.ndarray[Any, np.dtype[Any]]
 Result = TypeVar("Result")
 # Beyond any score, so that it puts a column out of a contest. Infinity times 0 would give NaN.
 FAR = 1e4

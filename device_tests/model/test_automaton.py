@@ -10,12 +10,10 @@ import pytest
 
 from edge_cll.errors import InputError
 from edge_cll.model.slots.automaton import (
-    MAYBE_SPACE,
-    OTHER,
-    SYMBOLS,
     check_pattern,
     compile_patterns,
 )
+from edge_cll.model.slots.symbols import MAYBE_SPACE, OTHER, SYMBOLS
 
 
 def matcher(*patterns):

@@ -25,7 +25,10 @@ def test_the_recording_gives_what_numpy_does(shipped, stance, commands):
     heads = Heads(now.setup.stance if stance else {}, now.setup.command_head if commands else {})
     ids = np.array(now.encoder.tokenize(TEXT).ids)
     [(_, states, middle)] = now.encoder.read([tuple(ids)])
+    heads.read(ids, states, middle)
+    assert not heads._session  # A program that asks once does not wait for the recording.
     logits, stances = heads.read(ids, states, middle)
+    assert heads._session
     cuts = find_cuts(logits[:, 0])
     assert cuts.any() == commands and len(cuts) == len(stances) == len(ids) - 2
     if commands:
@@ -35,7 +38,7 @@ def test_the_recording_gives_what_numpy_does(shipped, stance, commands):
 
 
 def test_a_lesson_does_not_make_the_next_query_record_the_heads_again(shipped, monkeypatch):
-    shipped.predict(TEXT)
+    shipped.predict_many([TEXT, TEXT])
     monkeypatch.delattr(Heads, "_record")
     shipped.learn("music", "play the next album")
     assert shipped.predict("play an album").intent == "music"

@@ -6,7 +6,7 @@ receives one round of messages from it.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ class PropagationSettings:
     scale: float = 10.0
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     """One level's graph over S support nodes, solved."""
 
     nodes: Array  # [S, d]
@@ -44,8 +43,7 @@ class Level:
         return received
 
 
-@dataclass(frozen=True)
-class Inductive:
+class Inductive(NamedTuple):
     """The levels that are switched on."""
 
     instances: Level | None = None

@@ -5,7 +5,8 @@ that rounding does not pile up.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +21,14 @@ from edge_cll.encoder.weights import (
 )
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """The arrays that training has changed."""
 
-    difference: Mapping[str, Array] = field(default_factory=dict)  # float16, from the base.
-    rounded: Mapping[str, Array] = field(default_factory=dict)  # The sums in int8, as they run.
+    difference: Mapping[str, Array] = {}  # float16, from the base.
+    rounded: Mapping[str, Array] = {}  # The sums in int8, as they run.
 
 
-@dataclass(frozen=True)
-class Trainable:
+class Trainable(NamedTuple):
     """An encoder's base weights, with the difference that earlier updates have made."""
 
     base: EncoderWeights

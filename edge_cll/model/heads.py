@@ -1,8 +1,8 @@
 """Run the stance head and the command head on an encoded utterance.
 
 Together they are about a hundred small steps, which ONNX Runtime takes in about two thirds of
-numpy's time. So Python runs a recording of them, as a bundle does. No lesson changes their weights,
-so the recording is made at the first query and then kept.
+numpy's time. So Python runs a recording of them, as a bundle does. Recording takes as long as a few
+queries, so it waits for the second one. No lesson changes their weights, so it is then kept.
 """
 
 from collections.abc import Mapping
@@ -27,10 +27,12 @@ class Heads:
         self.stance = StanceReader(stance) if stance else None
         self.commands = WindowNetwork(commands) if commands else None
         self._session: Any = None
+        self._was_asked = False
 
     def read(self, ids: Array, states: Array, middle: Array) -> tuple[Array, Array]:
         """Return the command head's logits [T, 1] and `Heard.stances`, for a `Reading`."""
-        if not (isinstance(ids, np.ndarray) and (self.stance or self.commands)):
+        is_first, self._was_asked = not self._was_asked, True
+        if is_first or not isinstance(ids, np.ndarray) or not (self.stance or self.commands):
             return self._compute(ids, states, middle)
         self._session = self._session or self._record()
         feed = {"ids": ids, "states": states, "middle": middle}

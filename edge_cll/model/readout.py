@@ -5,10 +5,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Scorer(ABC):
         """Return each token's weights [T, C], with zeros for one that has none."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Classifier(Scorer):
     """A weighted sum of Gaussian kernels at A points, and a weight for each of V tokens."""
 
@@ -105,8 +105,7 @@ class Classifier(Scorer):
         return rows
 
 
-@dataclass(frozen=True)
-class SolvedOn:
+class SolvedOn(NamedTuple):
     """What lets the next edit of a large store solve only a part of its classifier again."""
 
     keys: Array  # [A]: those of the anchors at its points
@@ -116,7 +115,7 @@ class SolvedOn:
     changed: Array  # []: how many anchors have come or gone since then
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Readout:
     """All that is solved for C intents and N stored examples."""
 
@@ -211,12 +210,12 @@ def order_marks(sentences: Sequence[EncodedExample]) -> Array:
 
 def _flattened(parts: Any, prefix: str = "") -> dict[str, Array]:
     arrays = {}
-    for field in fields(parts):
-        part = getattr(parts, field.name)
+    for name in parts.__match_args__:  # The fields of a dataclass, or of a named tuple
+        part = getattr(parts, name)
         if isinstance(part, np.ndarray):
-            arrays[prefix + field.name] = part
+            arrays[prefix + name] = part
         elif part is not None:
-            arrays.update(_flattened(part, f"{prefix}{field.name}."))
+            arrays.update(_flattened(part, f"{prefix}{name}."))
     return arrays
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -107,7 +108,7 @@ class Knowledge:
         return "example_marks" in self.readout
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     """A learner at one revision, which is None until its store has been written."""
 
@@ -198,12 +199,11 @@ class Snapshot:
         return {name: threshold for name, threshold in own if name in self.knowledge.taught}
 
 
-@dataclass(frozen=True)
-class NewEncoder:
+class NewEncoder(NamedTuple):
     """A store's next encoder: new `weights`, or a `tuning` of those that it has."""
 
     encoder: Encoder
-    tuning: Tuning = field(default_factory=Tuning)
+    tuning: Tuning = Tuning()
     weights: EncoderWeights | None = None
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,8 +25,7 @@ LARGE_BYTES = 128_000
 Row = TypeVar("Row", EncodedExample, Centroid)
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """In `record`, a row that the change kept is its place afterwards, and any other is in full.
 
     `arrays` hold the vectors and traces of such centroids, and `sentences` counts such examples.

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -213,7 +212,7 @@ class Store:
             step, difference = popped
             if not step.trained:
                 return step, None
-            return step, replace(self._writer.read_trainable(), difference=difference)
+            return step, self._writer.read_trainable()._replace(difference=difference)
 
     def _adopt(self, saved: Snapshot) -> None:
         with self._reader_lock:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from edge_cll.encoder.encoder import EncodedExample
 from edge_cll.errors import EdgeCllError, InputError
@@ -38,8 +39,7 @@ class LearnOptions:
             raise InputError("the adapter trains on the CPU; leave out --device cuda or --depth")
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """What an SCN update trains, and where."""
 
     depth: str  # `full`, `top` or `adapter`.
@@ -76,7 +76,7 @@ def choose_route(options: LearnOptions) -> Route:
     if free_memory() < TORCH_MEMORY:
         return Route("adapter", "cpu", "too little memory is free for torch")
     try:
-        return replace(_torch_route(options), may_fall_back=True)
+        return _torch_route(options)._replace(may_fall_back=True)
     except EdgeCllError as error:
         return Route("adapter", "cpu", str(error))
 

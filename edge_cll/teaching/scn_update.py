@@ -146,7 +146,7 @@ def _train(
                 smaller = replace(settings, batch=max(2, settings.batch // part))
                 if result := unless_out_of_memory(attempt, route, smaller):
                     return result
-                route = replace(route, reason="again, in smaller batches")
+                route = route._replace(reason="again, in smaller batches")
             route = Route("top", "cpu", "the GPU ran out of memory")
         return attempt(route, settings)
 

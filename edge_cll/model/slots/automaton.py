@@ -2,9 +2,6 @@
 
 So no pattern can hang a query, and a graph can run it. A pattern is parsed to a tree, each of whose
 characters gets a position (Glushkov's construction). A state is a set of those positions.
-
-The table reads what the tokeniser leaves of a text: ASCII codes in lower case, without accents, and
-the symbols below. The symbol 0 is padding, which leaves the state as it is.
 """
 
 import re
@@ -18,13 +15,8 @@ import numpy as np
 
 from edge_cll.arrays import Array
 from edge_cll.errors import InputError
+from edge_cll.model.slots.symbols import DEAD, OTHER, SPACE, START
 from edge_cll.wording import quoted
-
-SPACE = 32
-OTHER = 128  # Any character outside ASCII
-MAYBE_SPACE = 129  # Beside punctuation, the tokeniser cannot tell whether there was a space.
-SYMBOLS = 130
-DEAD, START = 0, 1
 
 MAX_PATTERN_CHARACTERS = 1_000
 MAX_PARTS = 5_000  # Characters and groups, once repeats are written out

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from edge_cll.arrays import Array
-from edge_cll.model.slots.automaton import SYMBOLS
+from edge_cll.model.slots.symbols import SYMBOLS
 
 TYPES = ("text", "number", "ordinal", "duration", "time", "date")
 EMPTY_INDEX: dict[str, Array] = {

@@ -9,7 +9,6 @@ is recorded for bundles too, and follows `decision.py`'s rules.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +32,7 @@ TELLING = 1.5
 Combination = tuple[Span, ...]
 
 
-@dataclass(frozen=True)
-class Chooser:
+class Chooser(NamedTuple):
     """Linear scores for K kinds, which are numbered from 1."""
 
     combinations: list[Combination]  # [K]

@@ -11,9 +11,9 @@ import numpy as np
 
 from edge_cll.arrays import Array, accumulate, branch, positions, search, take
 from edge_cll.encoder.letters import LAST_CODE
-from edge_cll.model.slots.automaton import MAYBE_SPACE, OTHER, SPACE, START, SYMBOLS
 from edge_cll.model.slots.definition import Definition
 from edge_cll.model.slots.keys import FACTORS, KEYS, LONGEST, counted_letters
+from edge_cll.model.slots.symbols import MAYBE_SPACE, OTHER, SPACE, START, SYMBOLS
 from edge_cll.model.slots.words import Text, Words
 
 # A shorter word is one typo away from too many others.

@@ -7,7 +7,6 @@ As part of the decision, this is recorded for bundles too, and follows `decision
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +30,7 @@ CORRECTED_BONUS = 3.0
 _BARRED = 100
 
 
-@dataclass(frozen=True)
-class Columns:
+class Columns(NamedTuple):
     """What is solved for Q columns. The names of the fields are part of the store's format."""
 
     intents: Array  # [Q]: each one's intent

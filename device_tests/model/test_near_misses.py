@@ -34,8 +34,8 @@ def test_the_held_out_score_equals_that_of_fitting_again_without_each_example():
         kept = np.setdiff1d(np.arange(30), left_out)
         fit = np.linalg.solve(gram[np.ix_(kept, kept)], targets[kept])
         scores.append(gram[left_out[0], kept] @ fit @ targets[left_out[0]])
-    coefficients, schur = solve_symmetric(lambda own: gram[own, own.start :], targets.copy(), 6)
-    found = held_out_score(schur, coefficients[24:], targets[24:], probes, None)
+    coefficients, inverse = solve_symmetric(lambda own: gram[own, own.start :], targets.copy(), 6)
+    found = held_out_score(inverse, coefficients[24:], targets[24:], probes, None)
     assert found == pytest.approx(np.mean(scores))
 
 

@@ -21,8 +21,8 @@ learner.learn("first", "some words")
 writing, forking = threading.Event(), threading.Event()
 write = Records.write_knowledge
 
-def write_slowly(records, knowledge):
-    write(records, knowledge)
+def write_slowly(*arguments):
+    write(*arguments)
     writing.set()
     forking.wait()
 

@@ -88,6 +88,21 @@ def test_on_macos_files_are_flushed_past_the_drives_cache(learner, store, monkey
     assert commands == [51]
 
 
+def test_a_lesson_adds_its_sentences_and_leaves_the_others_unwritten(learner, store):
+    def places():
+        with closing(sqlite3.connect(store)) as file:
+            return file.execute("SELECT id, text FROM sentences WHERE kind = 'example'").fetchall()
+
+    learner.learn_many(rows([0], 3))
+    before = places()
+    learner.learn_many(rows([1], 3))
+    assert places()[:3] == before
+    learner.correct(before[0][1], "topic1")
+    assert len(places()) == 6
+    with Learner(store) as reopened:  # It compares the checksums.
+        assert reopened.examples() == learner.examples()
+
+
 def test_reading_changes_no_byte(learner, store):
     learner.learn_many(rows(range(2), 3))
     before = store.read_bytes()
@@ -121,8 +136,8 @@ def test_an_interrupted_write_changes_neither_the_file_nor_the_learner(learner, 
     learner.learn_many(rows([0], 3))
     before, write = store.read_bytes(), Records.write_knowledge
 
-    def interrupted(self, knowledge):
-        write(self, knowledge)
+    def interrupted(*arguments):
+        write(*arguments)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Records, "write_knowledge", interrupted)

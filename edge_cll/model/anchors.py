@@ -96,7 +96,7 @@ def gather_anchors(
     centre = vectors[outside].sum(axis=0) / max(1, len(background))
     vectors = unit(vectors - centre)
     has_intent = np.array([bool(anchor.targets) for anchor in anchors])
-    nearest_intent = (vectors @ vectors[outside].T)[has_intent].max(axis=0, initial=-1)
+    nearest_intent = (vectors[has_intent] @ vectors[outside].T).max(axis=0, initial=-1)
     is_kept = np.ones(len(anchors), bool)
     is_kept[outside] = nearest_intent < settings.give_way
     anchors = [anchors[row] for row in np.flatnonzero(is_kept)]

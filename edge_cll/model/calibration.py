@@ -13,21 +13,21 @@ LOWEST_MIDDLE = 0.2
 
 
 def held_out_score(
-    schur: Array, coefficients: Array, targets: Array, probes: Array, lifts: Array | None
+    inverse: Array, coefficients: Array, targets: Array, probes: Array, lifts: Array | None
 ) -> float:
     """Return the mean raw score that examples get for their own intents when each is left out.
 
     `coefficients` and `targets` [P, C] belong to P anchors, and `probes` [P] numbers the example
-    that each is from. `schur` [P, P] is their Schur complement in the kernel matrix K, so its
-    inverse is their block of K's inverse. Without the anchors r, the scores at them would be
+    that each is from. `inverse` [P, P] is their block of the kernel matrix's inverse.
+    Without the anchors r, the scores at them would be
     `targets[r] - solve(inverse[r, r], coefficients[r])`, which needs no second fit.
     """
     if not len(probes):
         return 0.0
     # An example leaves together with its augmented copies, which would give it away.
-    inverse = np.linalg.inv(schur) * (probes[:, None] == probes)
+    blocks = inverse * (probes[:, None] == probes)
     _, plain = np.unique(probes, return_index=True)
-    scores = (targets - np.linalg.solve(inverse, coefficients))[plain]
+    scores = (targets - np.linalg.solve(blocks, coefficients))[plain]
     if lifts is not None:
         scores = scores * lifts
     own = targets[plain] > 0

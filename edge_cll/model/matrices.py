@@ -56,7 +56,7 @@ def solve_symmetric(
 
     `strip(rows)` gives `K[rows, rows.start:]`, to be overwritten too. So only half of K is held,
     where `np.linalg.solve` would hold it three times, twice in float64. Return the solution, and
-    the Schur complement of K's `last_block` rows.
+    the block of K's inverse that has its `last_block` rows and columns.
     """
     size = len(targets)
     edges = sorted({*range(0, size - last_block, max(48, size // 24)), size - last_block, size})
@@ -74,7 +74,7 @@ def solve_symmetric(
         rest[:] = factors
     for own, rows in zip(blocks[::-1], strips[::-1], strict=True):
         targets[own] -= rows[:, len(rows) :] @ targets[own.stop :]
-    return targets, strips[-1][:last_block, :last_block]
+    return targets, inverse[:last_block, :last_block]
 
 
 def _places(chosen: Array | None, count: int, entries: Array) -> tuple[Array, int]:

@@ -75,11 +75,11 @@ class _System:
         """Return the exact coefficients [A, C], and their `held_out_score`."""
         probes, rows = self._anchors.probes, np.arange(len(self._features))
         last = rows[len(rows) - len(probes) :]
-        coefficients, schur = solve_symmetric(
+        coefficients, inverse = solve_symmetric(
             lambda own: self._matrix(rows[own], own.start), self._targets(), len(probes)
         )
         held_out = held_out_score(
-            schur, coefficients[last], self._targets(last), probes, self._lifts
+            inverse, coefficients[last], self._targets(last), probes, self._lifts
         )
         return coefficients, held_out
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import cache
@@ -148,13 +148,15 @@ class Records:
         tables.write_arrays("tuned", tuning.rounded)
         self._write_sentences("background", setup.background)
 
-    def write_knowledge(self, knowledge: Knowledge) -> None:
-        self._write_centroids(knowledge.centroids)
+    def write_knowledge(self, knowledge: Knowledge, before: Knowledge | None = None) -> None:
+        """Write it all, but for rows that stand as they did in what the tables held `before`."""
+        if not before or knowledge.centroids is not before.centroids:
+            self._write_centroids(knowledge.centroids)
         self.tables.write("intents", knowledge.taught.items())
         self.tables.write("imports", knowledge.imports.items())
-        self._write_sentences("example", knowledge.stored)
+        self._write_sentences("example", knowledge.stored, before.stored if before else ())
         write_marks(self.tables, knowledge.stored)
-        self._write_sentences("name", knowledge.names)
+        self._write_sentences("name", knowledge.names, before.names if before else ())
         self.tables.write_arrays("readout", knowledge.readout)
 
     def scrub(self, setup: Setup) -> None:
@@ -213,7 +215,13 @@ class Records:
             )
         return tuple(sentences)
 
-    def _write_sentences(self, kind: str, sentences: Iterable[EncodedExample]) -> None:
+    def _write_sentences(
+        self, kind: str, sentences: Sequence[EncodedExample], before: Sequence[EncodedExample] = ()
+    ) -> None:
+        """Add to those from `before` if all of them stand, and otherwise replace them."""
+        kept = len(before) if sentences[: len(before)] == before else 0
+        if not kept:
+            self.tables.delete("sentences", kind)
         as_json = cache(json.dumps)  # Many rows have the same intents.
         rows = (
             (
@@ -223,9 +231,9 @@ class Records:
                 str(list(row.ids)),
                 _blob(row.vector),
             )
-            for row in sentences
+            for row in sentences[kept:]
         )
-        self.tables.write("sentences", rows, kind)
+        self.tables.append("sentences", rows, kind)
 
 
 @contextmanager

@@ -198,7 +198,7 @@ class Store:
         elif change.setup:
             records.write_settings(setup, before.setup)
         if rewrites_knowledge:
-            records.write_knowledge(knowledge)
+            records.write_knowledge(knowledge, None if is_new or change.final else before.knowledge)
         return Snapshot(records.revision(), setup, knowledge, encoder)
 
     def _pop_step(self) -> tuple[Step, Trainable | None]:

@@ -1,4 +1,4 @@
-"""The store's format: tables in parts, each written whole and read back against a checksum."""
+"""The store's format: tables in parts, each read back against a checksum."""
 
 import json
 import zlib
@@ -29,6 +29,13 @@ class _Table(NamedTuple):
     numbered: bool = False  # Its first column is an `id`, which keeps the rows' order.
     part_column: str | None = None  # The next column, if the table has several parts
     since: int = 1  # The format that brought it
+    sorted_by: str | None = None  # The column that orders its rows, unless it is `numbered`
+
+    @property
+    def order(self) -> str:
+        """The clause that puts its rows in order."""
+        column = "id" if self.numbered else self.sorted_by
+        return f"ORDER BY {column}" if column else ""
 
     def keys(self, part: str) -> list[str | None]:
         """Return the values that stand before a row's own."""
@@ -48,6 +55,7 @@ _TABLES = {
         """part TEXT NOT NULL, name TEXT NOT NULL, dtype TEXT NOT NULL, shape TEXT NOT NULL,
         data BLOB NOT NULL, PRIMARY KEY (part, name)""",
         part_column="part",
+        sorted_by="name",
     ),
     "intents": _Table(
         "id INTEGER PRIMARY KEY, name TEXT NOT NULL, taught INTEGER NOT NULL", numbered=True
@@ -146,7 +154,7 @@ class Tables:
                 self.database.execute(f"CREATE TABLE {name} ({table.columns})")
         if 0 < version < _CHECKED_SINCE:
             for name, part in self._parts():
-                self._write_checksum(name, part, sum(map(_checksum, self.read(name, part))))
+                self._add_to_checksum(name, part, sum(map(_checksum, self.read(name, part))))
         self.database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.database.execute(f"PRAGMA user_version = {FORMAT}")
 
@@ -168,21 +176,23 @@ class Tables:
         if version < table.since:
             return
         where, parameters = table.where(part)
-        order = "ORDER BY id" if table.numbered else "ORDER BY name" if name == "arrays" else ""
         key_count = len(table.keys(part))
         total = 0
-        for row in self.database.execute(f"SELECT * FROM {name} {where} {order}", *parameters):
+        for row in self.database.execute(
+            f"SELECT * FROM {name} {where} {table.order}", *parameters
+        ):
             total += _checksum(row[key_count:])
             yield row[key_count:]
-        if version >= _CHECKED_SINCE:
-            query = "SELECT sum FROM checks WHERE part = ?"
-            expected = self.database.execute(query, f"{name} {part}").fetchone()
-            if expected and expected[0] != total:
-                raise damaged(self.database.path, f"its table of {name} fails its checksum")
+        if version >= _CHECKED_SINCE and self._stored_checksum(name, part) not in (None, total):
+            raise damaged(self.database.path, f"its table of {name} fails its checksum")
 
     def write(self, name: str, rows: Iterable[Row], part: str = "") -> None:
         """Replace a part's rows."""
         self.delete(name, part)
+        self.append(name, rows, part)
+
+    def append(self, name: str, rows: Iterable[Row], part: str = "") -> None:
+        """Add rows after those that a part has."""
         keys, checksums = _TABLES[name].keys(part), []
 
         def checked(row: Row) -> Row:
@@ -190,7 +200,7 @@ class Tables:
             return (*keys, *row)
 
         self.database.insert(name, map(checked, rows))
-        self._write_checksum(name, part, sum(checksums))
+        self._add_to_checksum(name, part, sum(checksums))
 
     def delete(self, name: str, part: str = "") -> None:
         """Delete a part or, with none, all of the table's rows."""
@@ -252,8 +262,14 @@ class Tables:
                 parts.append((name, ""))
         return parts
 
-    def _write_checksum(self, name: str, part: str, total: int) -> None:
-        self.database.execute("INSERT INTO checks VALUES (?, ?)", f"{name} {part}", total)
+    def _add_to_checksum(self, name: str, part: str, more: int) -> None:
+        total = more + (self._stored_checksum(name, part) or 0)
+        self.database.execute("REPLACE INTO checks VALUES (?, ?)", f"{name} {part}", total)
+
+    def _stored_checksum(self, name: str, part: str) -> int | None:
+        query = "SELECT sum FROM checks WHERE part = ?"
+        found = self.database.execute(query, f"{name} {part}").fetchone()
+        return found[0] if found else None
 
 
 def _array_rows(name: str, array: Array) -> Iterator[Row]:

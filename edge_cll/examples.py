@@ -254,12 +254,14 @@ def _check_name(name: str, owner: str, sample: str) -> str:
     name = name.strip()
     if not name:
         raise InputError(f"{owner}'s name is empty; give a name such as {sample}")
+    if len(name) <= MAX_NAME_CHARACTERS:  # Composing can make it longer still.
+        name = unicodedata.normalize("NFC", name)
     if len(name) > MAX_NAME_CHARACTERS or _CONTROL.search(name):
         raise InputError(
             f"{quoted(name)} cannot name {owner}; use one line of at most "
             f"{MAX_NAME_CHARACTERS} characters, without tabs or control characters"
         )
-    return unicodedata.normalize("NFC", check_text(name))
+    return check_text(name)
 
 
 def check_not_reserved(known: Collection[str], names: Collection[str]) -> None:

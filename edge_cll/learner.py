@@ -398,12 +398,10 @@ class Learner:
 
     def slots(self) -> list[SlotInfo]:
         """Return the slots that are marked or defined, by name."""
-        from edge_cll.teaching.slots import describe_slots
+        from edge_cll.teaching.slots import describe_slots, slot_names
 
         now = self._store.current()
-        return describe_slots(
-            now, sorted({*now.slots, *now.setup.slots, *now.knowledge.fixed_slots})
-        )
+        return describe_slots(now, sorted(slot_names(now)))
 
     def examples(self) -> list[Example]:
         """Return the stored examples, oldest first. `learn_many` takes them as they are.

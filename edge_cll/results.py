@@ -99,8 +99,8 @@ class Learned:
     `method` is the one whose result was kept, and `depth` what SCN trained. `removed` counts the
     examples that `replace` took out, `unreadable` a file's rows that were skipped since the encoder
     knows no word in them, and `condensed` the new examples that memory had no room to keep as text.
-    `lists` names the slots whose lists have grown, and `dropped` the sentences that a profile's
-    memory had no room for.
+    `lists` names the slots whose list or type has changed, and `dropped` the sentences that a
+    profile's memory had no room for.
     """
 
     added: int

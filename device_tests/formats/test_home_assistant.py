@@ -264,4 +264,4 @@ def test_a_type_from_a_list_alone_gives_the_tagger_of_a_store_that_had_it_first(
         early.learn_many([*rows, Listing("level", type="number")])
         weights = [each._store.current().readout.columns.weights for each in (late, early)]
         assert weights[0] == pytest.approx(weights[1], abs=1e-4)
-        assert late.undo() == "adding to the list of level"
+        assert late.undo() == "updating the slot level"

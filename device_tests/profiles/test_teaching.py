@@ -201,7 +201,7 @@ def test_what_a_profile_cannot_do_is_refused_and_changes_nothing(anna, store, ca
     assert (store.read_bytes(), anna.examples()) == before
 
 
-@pytest.mark.parametrize("name", ["", " ", "a\nb", 7, "a" * 201], ids=range(5))
+@pytest.mark.parametrize("name", ["", " ", "a\nb", 7, "a" * 201, "\u0958" * 101], ids=range(6))
 def test_a_bad_name_is_refused_before_a_store_is_made(store, name):
     with pytest.raises(InputError, match="cannot name a profile"):
         Learner(store, profile=name)

@@ -193,7 +193,7 @@ def test_a_file_of_lists_alone_is_a_lesson_that_undo_takes_back(shipped, tmp_pat
     with pytest.warns(EdgeCllWarning, match="synonyms of 1 value that no slot has"):
         assert shipped.learn_from(file).lists == ("room",)
     assert slots(shipped, "turn on the galley light") == [("room", "kitchen")]
-    assert shipped.undo() == "adding to the list of room"
+    assert shipped.undo() == "updating the slot room"
     assert slots(shipped, "turn on the galley light") == [("room", "galley")]
 
 

@@ -202,7 +202,7 @@ class ProfileStore(Store):
             told, self._told, self._told_of = self._told, {*missing, *problems}, now
         if news := [name for name in missing if name not in told]:
             warn(
-                f"the base no longer has {listed(news)}, so the profile {quoted(self.name)} does "
+                f"the store no longer has {listed(news)}, so the profile {quoted(self.name)} does "
                 f"not answer {'it' if len(news) == 1 else 'them'}; the profile's examples are "
                 "kept, so `rename` or `forget` them with --profile, or teach the name again"
             )

@@ -209,7 +209,7 @@ class _Batch:
             lesson = replace(lesson, setup=lesson.setup or prepared.setup)
         if lesson.knowledge is now.knowledge:
             lesson = replace(lesson, knowledge=_under_new_types(now, prepared.setup))
-            action = f"adding to the list of {listed(lists)}"
+            action = f"updating the {'slots' if len(lists) > 1 else 'slot'} {listed(lists)}"
             return replace(lesson, learned=learned, warnings=warnings, action=action)
         rows = prepared.rows
         action = describe_lesson(self._examples)

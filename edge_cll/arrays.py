@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-Array = np.ndarray[Any, np.dtype[Any]]
+Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 Result = TypeVar("Result")
 # Beyond any score, so that it puts a column out of a contest. Infinity times 0 would give NaN.
 FAR = 1e4

@@ -386,7 +386,8 @@ class Learner:
             ]
         page = None if report is None else as_path(report)
         threshold, snapshot = as_threshold(threshold), self._store.current()
-        return evaluate(snapshot, examples, threshold, page, progress, store_path=self._store.path)
+        profile = self._profile.name if self._profile else None
+        return evaluate(snapshot, examples, threshold, page, progress, self._store.path, profile)
 
     def intents(self) -> list[Intent]:
         """Return the intents, by name."""

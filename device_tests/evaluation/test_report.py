@@ -70,15 +70,18 @@ def test_without_a_fair_sentence_no_threshold_is_advised():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="reads the command as a POSIX shell does")
-def test_the_command_sets_the_threshold_of_the_store_that_was_evaluated(cli, tiny, tmp_path):
+@pytest.mark.parametrize("profile", [None, "Anna's own"])
+def test_the_command_sets_the_threshold_of_what_was_evaluated(cli, tiny, tmp_path, profile):
     path, page = tmp_path / "Anna's $HOME; shop.db", tmp_path / "report.html"
-    with Learner(path, encoder=tiny) as learner:
-        learner.learn_many(rows(range(2), 5))
-        learner.configure(threshold=1)
+    with Learner(path, encoder=tiny) as whole, Learner(path, profile=profile) as learner:
+        whole.learn_many(rows(range(2), 5))
+        learner.learn_many(rows([2], 5))
+        whole.configure(threshold=1)
         result = learner.evaluate([*rows(range(2), 3, seed=9), ("no such", None)], report=page)
         [command] = re.findall("<code>edge-cll (.*?)</code>", page.read_text(encoding="utf-8"))
         assert cli(*shlex.split(as_text(command))).exit_code == 0
         assert learner.configure().threshold == result.suggested_threshold < 1
+        assert (whole.configure().threshold == 1) == bool(profile)
 
 
 def test_blocks_hold_every_intent_once_and_keep_confused_ones_together():

@@ -6,7 +6,6 @@ else reads one example for the lesson.
 
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -131,9 +130,9 @@ def _any_size(name: str, like: Array) -> Shape:
 
 def _mapped(function: Callable[[str, Any], Any], whole: Any, name: str = "fit") -> Any:
     """Return `whole` with `function` of each array in its place, and of that one's dotted name."""
-    if not (is_dataclass(whole) or isinstance(whole, tuple)):
+    names = getattr(whole, "__match_args__", None)  # The fields of a dataclass or a named tuple
+    if names is None:
         return None if whole is None else function(name, whole)
-    names = whole.__match_args__  # The fields of a dataclass, or of a named tuple
     parts = (_mapped(function, getattr(whole, part), f"{name}.{part}") for part in names)
     rebuild: Any = type(whole)
     return rebuild(*parts)

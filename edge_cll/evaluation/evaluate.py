@@ -26,10 +26,12 @@ def evaluate(
     report: Path | None,
     progress: Progress | None,
     store_path: Path | None = None,
+    profile: str | None = None,
 ) -> Evaluation:
     """Return the figures for `examples` or, with None, for the stored examples in folds.
 
-    `threshold` defaults to the store's. `report` is a page to write, which names `store_path`.
+    `threshold` defaults to the store's. `report` is a page to write, and its advice is for
+    the `profile` of the store at `store_path`.
     """
     if not isinstance(snapshot, LayeredSnapshot):  # A layer keeps the scale that it was fitted on.
         snapshot = replace(snapshot, knowledge=calibrated(snapshot.knowledge))
@@ -55,7 +57,9 @@ def evaluate(
         types = {name: definition.type for name, definition in snapshot.slots.items()}
         result = replace(result, slots=measure_slots(outcomes, threshold, types, slots.clock))
     if report:
-        page = render_report(result, outcomes, warnings=fairness.warnings, store_path=store_path)
+        page = render_report(
+            result, outcomes, warnings=fairness.warnings, store_path=store_path, profile=profile
+        )
         write_file(report, page)
     return result
 

@@ -40,10 +40,11 @@ def render_report(
     *,
     warnings: Sequence[str],
     store_path: Path | None,
+    profile: str | None = None,
 ) -> str:
     """Return the page's HTML. `store_path` is None for a learner that lives in memory."""
     sections = {
-        "Threshold": _threshold_section(result, outcomes, store_path),
+        "Threshold": _threshold_section(result, outcomes, _advice(result, store_path, profile)),
         "Confidence": _confidence_section(result, outcomes),
         "Intents": _intents_section(result),
         "Confusion": _confusion_section(result, outcomes),
@@ -114,9 +115,7 @@ def _headline_figures(result: Evaluation) -> Markup:
     return tag("dl", figures)
 
 
-def _threshold_section(
-    result: Evaluation, outcomes: Sequence[Outcome], store_path: Path | None
-) -> Content:
+def _threshold_section(result: Evaluation, outcomes: Sequence[Outcome], advice: Content) -> Content:
     """Return the advice, with the table and the curves that it rests on."""
     fair = [outcome for outcome in outcomes if outcome.is_fair]
     if not any(outcome.example.intents for outcome in fair):
@@ -139,7 +138,7 @@ def _threshold_section(
         rows.append([f"{name.capitalize()} {threshold:g}", *shares])
     header = ["Threshold", *(column.legend for column in columns)]
 
-    words = [_advice(result, store_path), table(header, rows, "thresholds")]
+    words = [advice, table(header, rows, "thresholds")]
     if left_out := len(outcomes) - len(fair):
         note = f"This section leaves out the {counted(left_out, 'sentence')} in the "
         words.append(tag("p", note, tag("a", "warnings", href="#warnings"), "."))
@@ -167,7 +166,7 @@ def _series(curves: Curves) -> list[Series]:
     ]
 
 
-def _advice(result: Evaluation, store_path: Path | None) -> Content:
+def _advice(result: Evaluation, store_path: Path | None, profile: str | None) -> Content:
     """Return the suggested threshold and, unless the store has it, the command that sets it."""
     suggested = f"{result.suggested_threshold:g}"
     if result.suggested_threshold == result.store_threshold:
@@ -175,18 +174,18 @@ def _advice(result: Evaluation, store_path: Path | None) -> Content:
     command: Content = f"learner.configure(threshold={suggested})"
     if store_path:
         # A span wraps as a whole, so that no line ends between a flag's two hyphens.
-        threshold_option = tag("span", f"--threshold {suggested}")
-        store_option = tag("span", f"--store {_shell_word(store_path)}")
-        command = ["edge-cll configure ", threshold_option, " ", store_option]
+        options = [f"--threshold {suggested}", f"--store {_shell_word(str(store_path))}"]
+        options += [f"--profile {_shell_word(profile)}"] if profile else []
+        command = ["edge-cll configure", *([" ", tag("span", option)] for option in options)]
     return [
         tag("p", "The suggested threshold is ", tag("b", suggested), ". To set it, run:"),
         tag("pre", tag("code", command)),
     ]
 
 
-def _shell_word(path: Path) -> str:
-    """Return the path as one word of a command. Windows's cmd knows only double quotes."""
-    return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
+def _shell_word(text: str) -> str:
+    """Return the text as one word of a command. Windows's cmd knows only double quotes."""
+    return f'"{text}"' if sys.platform == "win32" else shlex.quote(text)
 
 
 def _confidence_section(result: Evaluation, outcomes: Sequence[Outcome]) -> Content:

@@ -97,7 +97,8 @@ def test_a_lesson_adds_its_sentences_and_leaves_the_others_unwritten(learner, st
     before = places()
     learner.learn_many(rows([1], 3))
     assert places()[:3] == before
-    learner.correct(before[0][1], "topic1")
+    with pytest.warns(EdgeCllWarning, match="is now topic1"):
+        learner.correct(before[0][1], "topic1")
     assert len(places()) == 6
     with Learner(store) as reopened:  # It compares the checksums.
         assert reopened.examples() == learner.examples()

@@ -194,8 +194,8 @@ def encoder_graph(weights: EncoderWeights) -> Graph:
     graph = Graph(large_apart=True)
     ids = graph.input("input_ids", INT64, ["batch", "tokens"])
     network = int8_network(weights)(weights, graph, ids)
-    graph.output("states", network.states, FLOAT, ["batch", "tokens", "size"])
-    graph.output("middle", network.middle, FLOAT, ["batch", "tokens", "width"])
+    graph.result(network.states, FLOAT)
+    graph.result(network.middle, FLOAT)
     return graph
 
 

@@ -62,6 +62,10 @@ class Graph:
         """Declare `value` an output. That of a subgraph needs neither a name nor a shape."""
         self._current.fields += _output(name or self._new_name(), value, kind, shape)
 
+    def result(self, value: str, kind: int) -> None:
+        """Declare a node's `value` an output under its own name, which saves a copy of it."""
+        self._current.fields += _field(12, _value_info(value, kind, None))
+
     def op(self, kind: str, *inputs: str | Array, domain: str = "", **attributes: Attribute) -> str:
         """Add a node with one output. An array becomes a constant, and "" skips an input."""
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]

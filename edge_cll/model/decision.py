@@ -7,7 +7,7 @@ has `branch`, `for_each` and `length` for that.
 """
 
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Decision(NamedTuple):
     slots: Array  # [F, 5], as `fill_commands` gives them
 
 
-def decide(model: Model, reading: Reading, threshold: Array, allowed: Array) -> Decision:
+def decide(model: Model, reading: Reading, threshold: Any, allowed: Array) -> Decision:
     """Answer one utterance: weigh the evidence, `choose` its commands, and fill their slots."""
     tagger, ids = model.tagger, reading.ids
     weighed = as_said = weigh_segments(model, hear(model, reading))

@@ -50,6 +50,6 @@ class Heads:
             Tensor(graph, graph.input(name, kind), kind) for name, kind in _INPUTS.items()
         ]
         results: Any = self._compute(*inputs)
-        for name, result in zip(("logits", "stances"), results, strict=True):
-            graph.output(name, result.name, FLOAT)
+        for result in results:
+            graph.result(result.name, FLOAT)
         return start_session(graph.to_bytes(), plain=True, threads=1)

@@ -31,9 +31,9 @@ def predict(
 
     Slots' times and dates are counted from `clock`, or else from the present.
     """
-    allowed = _allowed(now.knowledge.taught, only)
+    allowed = now.all_allowed if only is None else _allowed(now.knowledge.taught, only)
     tokens = [now.encoder.tokenize(text) for text in texts]
-    least = np.array(now.threshold if threshold is None else threshold)
+    least = now.threshold if threshold is None else threshold
 
     decisions: dict[int, Decision] = {}
     if now.knowledge.taught:
@@ -64,9 +64,7 @@ def nearest_examples(now: Snapshot, text: str) -> list[Neighbour]:
     return sorted(neighbours, key=lambda neighbour: -neighbour.similarity)[:NEIGHBOURS]
 
 
-def _allowed(intents: Collection[str], only: Collection[str] | None) -> Array:
-    if only is None:
-        return np.ones(len(intents), bool)
+def _allowed(intents: Collection[str], only: Collection[str]) -> Array:
     check_known(intents, only)
     return np.array([name in only for name in intents], bool)
 

@@ -78,9 +78,9 @@ class Classifier(Scorer):
     outside: Array | None = None
 
     def closeness(self, features: Array) -> Array:
+        offsets = self.offsets + half_lengths(features)[:, None]
         # Row by row, since BLAS would copy the whole matrix for a product with several rows.
-        products = (features[:, None] @ self.points.T)[:, 0]
-        closeness: Array = products - self.offsets - half_lengths(features)[:, None]
+        closeness: Array = (features[:, None] @ self.points.T)[:, 0] - offsets
         return closeness
 
     def handicapped_scores(self, closeness: Array, ids: Array, spans: Array) -> Array:

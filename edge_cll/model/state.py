@@ -185,7 +185,12 @@ class Snapshot:
         """The names [C] of the read-out's columns."""
         return np.array(list(self.knowledge.taught), object)
 
-    @property
+    @cached_property
+    def all_allowed(self) -> Array:
+        """[C]: true for each intent."""
+        return np.ones(len(self.knowledge.taught), bool)
+
+    @cached_property
     def threshold(self) -> float:
         """The user's threshold, or else the one that goes with the read-out's scale."""
         if self.setup.threshold is not None:

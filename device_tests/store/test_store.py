@@ -104,6 +104,13 @@ def test_a_lesson_adds_its_sentences_and_leaves_the_others_unwritten(learner, st
         assert reopened.examples() == learner.examples()
 
 
+def test_a_large_change_is_not_held_in_memory_until_its_commit(learner, store):
+    before = store.stat().st_size
+    with closing(Database(store)) as database, database.transaction(write=True):
+        tables.Tables(database).write_arrays("large", {"zeros": np.zeros(12_000_000, np.uint8)})
+        assert store.stat().st_size > before + 5_000_000
+
+
 def test_reading_changes_no_byte(learner, store):
     learner.learn_many(rows(range(2), 3))
     before = store.read_bytes()

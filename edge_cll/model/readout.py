@@ -4,7 +4,7 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths, look_up, positions, take, unit
+from edge_cll.arrays import Array, half_lengths, look_up, positions, take, target_matrix, unit
 from edge_cll.dckpn.propagation import Inductive, Level
 from edge_cll.encoder.encoder import EncodedExample
 from edge_cll.encoder.weights import MAX_TOKENS
 from edge_cll.model.slots.tagger import Columns
 
+# These fields of a read-out only repeat the stored examples, so a store does not write them.
+REPEATED = ("examples", "example_intents")
 _FAINT = 1e-6
 # A prime above any token id, so that swapping two tokens always changes an `order_mark`.
 _MARKS = 1_048_573
@@ -206,6 +208,13 @@ def order_marks(sentences: Sequence[EncodedExample]) -> Array:
     places = np.arange(1, len(ids) + 1) - np.repeat(starts, lengths)
     marks: Array = np.add.reduceat(ids * _POSITION_FACTORS[places], starts) % _MARKS
     return marks
+
+
+def example_arrays(stored: Sequence[EncodedExample], intents: Collection[str]) -> dict[str, Array]:
+    """Return the `REPEATED` fields of a read-out."""
+    vectors = np.array([row.vector for row in stored])
+    members = target_matrix([row.example.intents for row in stored], intents, bool)
+    return dict(zip(REPEATED, (vectors, members), strict=True))
 
 
 def _flattened(parts: Any, prefix: str = "") -> dict[str, Array]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_cll.arrays import Array, half_lengths, squared_distances, target_matrix, unit
+from edge_cll.arrays import Array, half_lengths, squared_distances, unit
 from edge_cll.dckpn.propagation import Inductive, propagate
 from edge_cll.dckpn.prototypes import prototypes
 from edge_cll.encoder.encoder import EncodedExample, Encoder
 from edge_cll.model.anchors import Anchors, gather_anchors
 from edge_cll.model.calibration import LOWEST_MIDDLE, store_curve
-from edge_cll.model.readout import Classifier, Readout, order_marks
+from edge_cll.model.readout import Classifier, Readout, example_arrays, order_marks
 from edge_cll.model.ridge import Fitted, Start, fit_ridge
 from edge_cll.model.settings import RECIPES, ReadoutSettings
 from edge_cll.model.slots.fitting import fit_columns
@@ -110,16 +110,16 @@ def solve_readout(
         features, graph = propagate(anchors.vectors, anchors.labels, settings)
     classifier, held_out, solved_on = fit_classifier(anchors, features, settings, start)
     means = unit(anchors.members.weighted_sums(anchors.vectors))
-    labels = [row.example.intents for row in knowledge.stored]
+    repeated = example_arrays(knowledge.stored, knowledge.taught)
     return Readout(
         centre=anchors.centre,
         graph=graph,
         classifier=classifier,
         means=means,
-        examples=np.array([row.vector for row in knowledge.stored]),
+        examples=repeated["examples"],
         order_marks=order_marks(knowledge.stored),
-        example_intents=target_matrix(labels, knowledge.taught, bool),
-        example_counts=np.array([len(intents) for intents in labels], np.float32),
+        example_intents=repeated["example_intents"],
+        example_counts=np.array([len(row.example.intents) for row in knowledge.stored], "f4"),
         clause_weight=np.array(settings.clause_weight, np.float32),
         rival_weight=np.array(settings.rival_weight, np.float32),
         threshold=np.array(settings.threshold),

@@ -17,7 +17,8 @@ from edge_cll.store.failures import decoding, explaining_sqlite, not_a_store
 WAIT_SECONDS = 60
 _PRAGMAS = (
     "page_size = 16384",  # For a new file: weights load in fewer reads.
-    "cache_spill = 512",  # Until a change has this many pages, each is written only once.
+    # A change of up to this many pages writes each once. SQLite reads a multiple of 256 as "never".
+    "cache_spill = 300",
     "trusted_schema = OFF",
     "temp_store = MEMORY",
     "secure_delete = ON",  # Text that leaves the tables leaves the file too.

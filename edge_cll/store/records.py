@@ -19,6 +19,7 @@ from edge_cll.errors import EdgeCllError, EncoderError, InputError
 from edge_cll.examples import Example, intent_names
 from edge_cll.forks import delaying_forks
 from edge_cll.model import traces
+from edge_cll.model.readout import REPEATED, example_arrays
 from edge_cll.model.settings import RECIPES
 from edge_cll.model.state import Centroid, Knowledge, Setup, Snapshot
 from edge_cll.store.database import Database
@@ -101,8 +102,11 @@ class Records:
     def read_knowledge(self) -> Knowledge:
         readout = self.tables.read_arrays("readout")
         stored = self._read_sentences("example", readout.get("example_stances", ()))
+        taught = self.read_taught()
+        if stored and readout.keys().isdisjoint(REPEATED):  # They are there before format 7.
+            readout |= example_arrays(stored, taught)
         return Knowledge(
-            taught=self.read_taught(),
+            taught=taught,
             stored=with_marks(self.tables, stored),
             centroids=self._read_centroids(),
             names=self._read_sentences("name"),
@@ -157,7 +161,8 @@ class Records:
         self._write_sentences("example", knowledge.stored, before.stored if before else ())
         write_marks(self.tables, knowledge.stored)
         self._write_sentences("name", knowledge.names, before.names if before else ())
-        self.tables.write_arrays("readout", knowledge.readout)
+        solved = {name: own for name, own in knowledge.readout.items() if name not in REPEATED}
+        self.tables.write_arrays("readout", solved)
 
     def scrub(self, setup: Setup) -> None:
         """Empty the history and the sentences; `write_knowledge` must follow.
@@ -257,10 +262,11 @@ def _check_consistent(snapshot: Snapshot) -> None:
     if not (in_range and setup.recipe in RECIPES):
         raise ValueError("a setting is out of range")
     if knowledge.stored:
-        shape = snapshot.readout.example_intents.shape
-        if shape != (len(knowledge.stored), len(knowledge.taught)):
+        readout = snapshot.readout
+        shapes = {readout.example_intents.shape, (len(readout.order_marks), len(readout.means))}
+        if shapes != {(len(knowledge.stored), len(knowledge.taught))}:
             raise ValueError("the classifier does not match the examples")
-        columns = snapshot.readout.columns
+        columns = readout.columns
         if (columns.slots.max() + 1 if columns else 0) != len(knowledge.slots):
             raise ValueError("the slot tagger does not match the examples")
 

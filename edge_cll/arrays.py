@@ -46,6 +46,19 @@ def target_matrix(
     return matrix
 
 
+def sums_by_intent(vectors: Array, members: Array) -> tuple[Array, Array]:
+    """Sum the `vectors` [N, d] of each intent's `members` [N, C], and count those.
+
+    A product of the two matrices would take N times C times d steps.
+    """
+    rows, columns = np.divmod(np.flatnonzero(members), members.shape[1])
+    counts = np.bincount(columns, minlength=members.shape[1])
+    starts, by_intent = counts.cumsum() - counts, rows[columns.argsort(kind="stable")]
+    sums = np.zeros((len(counts), vectors.shape[1]), np.float32)
+    sums[counts > 0] = np.add.reduceat(vectors[by_intent], starts[counts > 0])
+    return sums, counts
+
+
 def solve_by_products(multiply: Callable[[Array], Array], targets: Array, steps: int) -> Array:
     """Return what gives `targets` [n, m], where `multiply` applies a positive definite matrix.
 

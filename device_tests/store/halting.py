@@ -17,7 +17,6 @@ class Halting(sqlite3.Connection):
     def execute(self, statement, *values):
         if statement == "BEGIN IMMEDIATE":
             super().execute("PRAGMA cache_size = 1")
-            super().execute("PRAGMA cache_spill = 1")
         return super().execute(statement, *values)
 
     def commit(self):
@@ -31,7 +30,6 @@ class Halting(sqlite3.Connection):
                 halt()
 
         target.execute("PRAGMA cache_size = 1")
-        target.execute("PRAGMA cache_spill = 1")
         super().backup(target, pages=1, progress=halt_near_the_end)
 
 connect = sqlite3.connect

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_cll.arrays import Array
+from edge_cll.arrays import Array, sums_by_intent
 from edge_cll.model.stance import stance_mask
 
 _ASKING = "question howto recall"
@@ -56,8 +56,9 @@ class IntentStances(NamedTuple):
 
 def find_intent_stances(example_stances: Array, example_intents: Array) -> IntentStances:
     """Return them from the examples' stances [N, S] and their intents [N, C]."""
-    stances, members = example_stances.astype(np.float32), example_intents.T.astype(np.float32)
-    shares = members @ stances / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    stances = example_stances.astype(np.float32)
+    sums, counts = sums_by_intent(stances, example_intents)
+    shares = sums / np.maximum(counts, 1, dtype=np.float32)[:, None]
     return intent_stances(shares, exceptions_of(stances))
 
 

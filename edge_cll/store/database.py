@@ -17,8 +17,6 @@ from edge_cll.store.failures import decoding, explaining_sqlite, not_a_store
 WAIT_SECONDS = 60
 _PRAGMAS = (
     "page_size = 16384",  # For a new file: weights load in fewer reads.
-    # A change of up to this many pages writes each once. SQLite reads a multiple of 256 as "never".
-    "cache_spill = 300",
     "trusted_schema = OFF",
     "temp_store = MEMORY",
     "secure_delete = ON",  # Text that leaves the tables leaves the file too.
@@ -50,10 +48,10 @@ class Database:
         return self._connection.execute(statement, values)
 
     def insert(self, table: str, rows: Iterator[tuple[object, ...]]) -> None:
-        """Add rows that have a value for each of the table's columns."""
+        """Add rows that have a value for each column, in place of any with the same key."""
         assert self._connection is not None
         if first := next(rows, None):
-            statement = f"INSERT INTO {table} VALUES ({', '.join('?' * len(first))})"
+            statement = f"REPLACE INTO {table} VALUES ({', '.join('?' * len(first))})"
             self._connection.executemany(statement, chain([first], rows))
 
     def pragma(self, name: str) -> int:

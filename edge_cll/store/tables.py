@@ -2,7 +2,9 @@
 
 import json
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -181,8 +183,8 @@ class Tables:
         for row in self.database.execute(
             f"SELECT * FROM {name} {where} {table.order}", *parameters
         ):
-            total += _checksum(row[key_count:])
-            yield row[key_count:]
+            total += _checksum(own := row[key_count:])
+            yield own
         if version >= _CHECKED_SINCE and self._stored_checksum(name, part) not in (None, total):
             raise damaged(self.database.path, f"its table of {name} fails its checksum")
 
@@ -206,7 +208,7 @@ class Tables:
         """Delete a part or, with none, all of the table's rows."""
         where, parameters = _TABLES[name].where(part)
         self.database.execute(f"DELETE FROM {name} {where}", *parameters)
-        self.database.execute("DELETE FROM checks WHERE part = ?", f"{name} {part}")
+        self._delete_checksum(name, part)
 
     def rewrite(self, name: str) -> None:
         """Write a table's rows again as they are, which leaves no copy of a removed one.
@@ -234,20 +236,24 @@ class Tables:
 
     def read_arrays(self, part: str) -> dict[str, Array]:
         """Return a part's arrays by name. They are read-only."""
-        layouts, contents = {}, {}
-        for piece_name, dtype, shape, data in self.read("arrays", part):
-            name, is_later, _ = piece_name.partition(_PIECE)
-            if not is_later:
-                layouts[name] = dtype, shape
-                # Later pieces are added to a `bytearray` in place, so that none is held twice.
-                contents[name] = bytearray(data) if len(data) == PIECE_BYTES else data
-            else:
-                contents[name] += data
-        return {name: _array(contents[name], *layouts[name]) for name in layouts}
+        query = "SELECT name, length(data) FROM arrays WHERE part = ?"
+        sizes: Counter[str] = Counter()
+        for piece_name, size in self.database.execute(query, part):
+            sizes[_whole_name(piece_name)] += size
+        by_array = groupby(self.read("arrays", part), lambda row: _whole_name(row[0]))
+        return {name: _array(pieces, sizes[name]) for name, pieces in by_array}
 
     def write_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
+        """Replace a part's arrays.
+
+        Each row takes the pages of the one that it replaces. If all were deleted first, SQLite
+        would write those pages twice: once with zeros, and once with the new rows.
+        """
+        [(last_old,)] = self.database.execute("SELECT max(rowid) FROM arrays")
+        self._delete_checksum("arrays", part)
         rows = (row for name, array in arrays.items() for row in _array_rows(name, array))
-        self.write("arrays", rows, part)
+        self.append("arrays", rows, part)
+        self.database.execute("DELETE FROM arrays WHERE part = ? AND rowid <= ?", part, last_old)
 
     def _parts(self) -> list[tuple[str, str]]:
         """Return the table and the name of each part that holds some of the learner."""
@@ -266,6 +272,9 @@ class Tables:
         total = more + (self._stored_checksum(name, part) or 0)
         self.database.execute("REPLACE INTO checks VALUES (?, ?)", f"{name} {part}", total)
 
+    def _delete_checksum(self, name: str, part: str) -> None:
+        self.database.execute("DELETE FROM checks WHERE part = ?", f"{name} {part}")
+
     def _stored_checksum(self, name: str, part: str) -> int | None:
         query = "SELECT sum FROM checks WHERE part = ?"
         found = self.database.execute(query, f"{name} {part}").fetchone()
@@ -277,14 +286,26 @@ def _array_rows(name: str, array: Array) -> Iterator[Row]:
     dtype = array.dtype.str
     if np.isfortran(array):
         dtype += _BY_COLUMN
-    shape, data = json.dumps(array.shape), array.ravel("A").view(np.uint8)
-    yield name, dtype, shape, data[:PIECE_BYTES].tobytes()
+    shape, data = json.dumps(array.shape), array.ravel("A").view(np.uint8).data
+    yield name, dtype, shape, data[:PIECE_BYTES]
     for number, start in enumerate(range(PIECE_BYTES, len(data), PIECE_BYTES), 1):
-        piece = data[start : start + PIECE_BYTES].tobytes()
+        piece = data[start : start + PIECE_BYTES]
         yield f"{name}{_PIECE}{number:06}", dtype, shape, piece  # The names sort in order.
 
 
-def _array(data: bytes | bytearray, dtype: str, shape: str) -> Array:
+def _whole_name(piece_name: str) -> str:
+    return piece_name.partition(_PIECE)[0]
+
+
+def _array(rows: Iterator[Row], size: int) -> Array:
+    """Join an array of `size` bytes from its rows, without holding any of them twice."""
+    _, dtype, shape, data = next(rows)
+    if len(data) < size:
+        pieces, data = chain([data], (row[-1] for row in rows)), np.empty(size, np.uint8).data
+        start = 0
+        for piece in pieces:
+            data[start : start + len(piece)] = piece
+            start += len(piece)
     element_type, by_column, _ = str(dtype).partition(_BY_COLUMN)
     values = np.frombuffer(memoryview(data).toreadonly(), element_type)
     return values.reshape(json.loads(shape), order="F" if by_column else "C")
@@ -293,6 +314,6 @@ def _array(data: bytes | bytearray, dtype: str, shape: str) -> Array:
 def _checksum(row: Row) -> int:
     """Return a row's CRC-32. SQLite notices damage to its own structure, but not to values."""
     *small, last = row
-    if isinstance(last, bytes):
+    if isinstance(last, bytes | memoryview):
         return zlib.crc32(last, zlib.crc32("".join(map(str, small)).encode()))
     return zlib.crc32("".join(map(str, row)).encode())

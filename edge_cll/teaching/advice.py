@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from edge_cll.arrays import Array, unit
+from edge_cll.arrays import Array, sums_by_intent, unit
 from edge_cll.dckpn.augmentation import name_words
 from edge_cll.model.state import Snapshot
 from edge_cll.wording import quoted
@@ -105,18 +105,8 @@ def _steady_means(vectors: Array, members: Array) -> Array:
 
     That is the root of the mean cosine between an intent's examples, so it takes two of them.
     """
-    sums, counts = _sums_by_intent(vectors, members)
+    sums, counts = sums_by_intent(vectors, members)
     cohesion = (np.square(sums).sum(axis=1) - counts) / np.maximum(counts * (counts - 1), 1)
     lengths = np.sqrt(np.maximum(cohesion, _LEAST_COHESION)) * np.maximum(counts, 1)
     means: Array = sums * ((counts > 1) / lengths)[:, None]
     return means
-
-
-def _sums_by_intent(vectors: Array, members: Array) -> tuple[Array, Array]:
-    """Return each intent's sum [C, d] and count [C], in a time that is not N times C times d."""
-    rows, columns = np.divmod(np.flatnonzero(members), members.shape[1])
-    counts = np.bincount(columns, minlength=members.shape[1])
-    starts, by_intent = counts.cumsum() - counts, rows[columns.argsort(kind="stable")]
-    sums = np.zeros((len(counts), vectors.shape[1]), np.float32)
-    sums[counts > 0] = np.add.reduceat(vectors[by_intent], starts[counts > 0])
-    return sums, counts

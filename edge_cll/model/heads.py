@@ -14,7 +14,6 @@ from edge_cll.arrays import FAR, Array
 from edge_cll.encoder.onnx_writer import FLOAT, INT64, Graph
 from edge_cll.encoder.runtime import start_session
 from edge_cll.model.stance import StanceReader
-from edge_cll.model.tracing import Tensor
 from edge_cll.model.windows import WindowNetwork
 
 _INPUTS = {"ids": INT64, "states": FLOAT, "middle": FLOAT}
@@ -45,6 +44,8 @@ class Heads:
 
     def _record(self) -> Any:
         """Return a session that runs `_compute`."""
+        from edge_cll.model.tracing import Tensor  # Late, since the first query has no use for it.
+
         graph = Graph()
         inputs: list[Any] = [
             Tensor(graph, graph.input(name, kind), kind) for name, kind in _INPUTS.items()

@@ -29,7 +29,7 @@ def _mixsnips(data, split):
 
 def bundles(data, split, encoder):
     agreement = ("One a run", "Padded", "Node", "Chromium", "Stored examples", "Float")
-    yield "Set", "Taught by", *agreement, "MB", "Seconds"
+    yield "Set", "Training", *agreement, "MB", "Seconds"
     with tempfile.TemporaryDirectory() as scratch:
         js, folder = JavaScript(Path(scratch, "app")), Path(scratch, "bundle")
         for name, read in {"CLINC150": _clinc, "MixSNIPS": _mixsnips}.items():
@@ -41,7 +41,7 @@ def bundles(data, split, encoder):
                         kept = learner.learn_many(lesson, method="scn", depth=depth).depth
                     else:
                         kept = learner.learn_many(few_shot(train, 5, 0), method="dckpn").depth
-                    yield name, kept or "DCKPN", *_measure(learner, texts, js, folder)
+                    yield name, kept or "None", *_measure(learner, texts, js, folder)
 
 
 def _measure(learner, texts, js, folder):

@@ -67,7 +67,7 @@ def test_the_name_of_a_large_intent_takes_no_sentences_from_another(taught):
         learner = taught(large, examples("small", "dog dig dax", 25), examples("o", "kig kin", 25))
         return share(learner, "small", "dog dig", fillers=2)
 
-    with_part, without = with_and_without("The limit on blending", recognised)
+    with_part, without = with_and_without("Not blending for large intents", recognised)
     assert with_part > 0.55 > 0.35 > without
 
 
@@ -79,7 +79,7 @@ def test_one_wrong_example_costs_little_confidence_in_many_that_left_memory(taug
         learner.learn_many([("kig kin", "a"), (words, "b")])
         return mean(dict(answer.ranking)["a"] for answer in answers(learner, words, fillers=1))
 
-    with_part, without = with_and_without("Centroids' weights", confidence)
+    with_part, without = with_and_without("More weight for an average of more examples", confidence)
     assert with_part > 0.88 > 0.84 > without
 
 
@@ -89,7 +89,7 @@ def test_rewordings_follow_a_correction_among_many_examples_of_another_intent(ta
         learner.correct("bag ban bax bog lig", "b")
         return share(learner, "b", "bag ban bax bog lig", fillers=1)
 
-    with_part, without = with_and_without("Corrections' weight", followed)
+    with_part, without = with_and_without("More weight for a correction", followed)
     assert with_part > 0.8 > 0.5 > without
 
 
@@ -99,7 +99,7 @@ def test_rewordings_do_not_follow_one_example_with_the_wrong_intent(taught):
         learner.learn("b", "bag ban bax bog lig")
         return share(learner, "b", "bag ban bax bog lig", fillers=1)
 
-    with_part, without = with_and_without("The ridge (a tenth)", followed)
+    with_part, without = with_and_without("The ridge penalty, against a tenth of it", followed)
     assert with_part < 0.5 < 0.8 < without
 
 
@@ -120,7 +120,7 @@ def test_the_opening_words_of_many_examples_fire_nothing_alone(taught, monkeypat
         assert share(learner, "a", f"{opening} bag", fillers=2) > 0.8
         return share(learner, None, f"{opening} pig pin", fillers=1)
 
-    with_part, without = with_and_without("Tokens' rarity", rejected)
+    with_part, without = with_and_without("More weight for rare tokens", rejected)
     assert with_part > 0.7 > 0.4 > without
 
 
@@ -129,7 +129,7 @@ def test_an_intent_with_two_examples_is_recognised_beside_a_large_one(taught):
         learner = taught(examples("large", "bag ban", 60), examples("small", "bag dog", 2))
         return share(learner, "small", "bag dog", fillers=3)
 
-    with_part, without = with_and_without("Scarcity", recognised)
+    with_part, without = with_and_without("Scaling scores down for large intents", recognised)
     assert with_part > 0.65 > 0.5 > without
 
 
@@ -138,7 +138,7 @@ def test_an_intent_with_a_great_many_examples_is_still_recognised(taught):
         huge, large = examples("huge", "bag ban bax", 1500), examples("large", "bag ban dog", 100)
         return share(taught(huge, large, memory=6), "huge", "bag ban bax", fillers=4)
 
-    with_part, without = with_and_without("The cap on scarcity", recognised)
+    with_part, without = with_and_without("The cap on that scaling", recognised)
     assert with_part > 0.7 > 0.65 > without
 
 
@@ -147,7 +147,7 @@ def test_a_loose_wording_reaches_the_threshold_when_all_intents_are_large(taught
         one, other = examples("a", "bag ban bax", 100, 2), examples("b", "dog dig dax", 100, 2)
         return share(taught(one, other, memory=20), "a", "bag ban lig lin lix", fillers=1)
 
-    with_part, without = with_and_without("The lift", recognised)
+    with_part, without = with_and_without("Raising all scores again after that scaling", recognised)
     assert with_part > 0.8 > 0.4 > without
 
 
@@ -158,7 +158,9 @@ def test_a_small_intent_is_recognised_beside_many_corrections_to_a_large_one(tau
         assert share(learner, "large", "bag ban bax", fillers=3) > 0.8
         return share(learner, "small", "bag ban bax dog", fillers=3)
 
-    with_part, without = with_and_without("Crowding", recognised)
+    with_part, without = with_and_without(
+        "A bonus for intents beside much-corrected ones", recognised
+    )
     assert with_part > 0.85 > 0.7 > without
 
 
@@ -172,7 +174,9 @@ def test_corrections_to_intents_of_one_size_let_no_unrelated_speech_in(taught):
         )
         return share(learner, None, "mag man", fillers=1)
 
-    with_part, without = with_and_without("Crowding's size ratio", rejected)
+    with_part, without = with_and_without(
+        "Counting only much larger intents for that bonus", rejected
+    )
     assert with_part > 0.7 > 0.4 > without
 
 
@@ -186,7 +190,7 @@ def test_the_winner_of_a_weak_clause_ranks_above_the_runner_up_of_a_strong_one(t
         scores = dict(learner.predict("bag ban bog bax dax and dig lig").ranking)
         return scores["second"] - scores["runner_up"]
 
-    with_part, without = with_and_without("The rival in a clause", lead)
+    with_part, without = with_and_without("Less for a clause that a rival intent wins", lead)
     assert with_part > 0 > without
 
 

@@ -69,6 +69,19 @@ def test_natural_sentences_are_labelled_and_give_their_phrases():
     assert source.questions == ["where my order is"]
 
 
+@pytest.mark.parametrize(
+    ("stance", "text"),
+    [
+        ("asked", "turn on the office lights"),
+        ("asked", "switch on the coffee machine"),
+        ("stop", "turn the office lights off"),
+        ("stop", "switch off the coffee machine"),
+    ],
+)
+def test_only_the_whole_word_off_makes_a_request_one_to_stop(stance, text):
+    assert read_source([text], requests=True).labelled == [f"@{stance} {text}"]
+
+
 def test_the_saved_arrays_compute_what_the_head_does():
     torch.manual_seed(0)
     head = StanceHead(torch.arange(30), torch.randn(200, 24) + 1)

@@ -23,7 +23,9 @@ _DO = (
     "unlock|update|upgrade|use|wake|watch|write|activate|flip|keep"
 )
 _UNDO = "cancel|stop|delete|remove|clear|erase|discard|disable|deactivate|mute|silence|pause|end"
-UNDOING = re.compile(rf"(?:{_UNDO}|halt|abort|suspend|kill|shut down)\b|(?:turn|switch|shut) .*off")
+UNDOING = re.compile(
+    rf"(?:{_UNDO}|halt|abort|suspend|kill|shut down|(?:turn|switch|shut) .*\boff)\b"
+)
 
 _OPENER = re.compile(r"^(?:(?:ok|okay|yes|yeah|no|hi|hello|hey|great|thanks|and|also|so)\b[, ]*)+")
 _REQUEST = re.compile(

@@ -214,7 +214,7 @@ def _anchors(
 ) -> tuple[list[tuple[int, int]], list[Sequence[str]]]:
     """Return each anchor's two rows, and each anchor's intents.
 
-    As in `dckpn.anchors`, the anchors are names, examples, and blends of the two.
+    As in `model/anchors.py`, the anchors are names, examples, and blends of the two.
     """
     name_rows = {intent: rows[name_words(intent)] for intent in episode.intents}
     pairs = [(row, row) for row in name_rows.values()]

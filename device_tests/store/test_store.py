@@ -104,6 +104,24 @@ def test_a_lesson_adds_its_sentences_and_leaves_the_others_unwritten(learner, st
         assert reopened.examples() == learner.examples()
 
 
+@pytest.mark.parametrize("part", ["readout", "encoder"])
+def test_a_damaged_dtype_is_found_by_the_checksum(learner, store, part):
+    learner.learn_many(rows([0], 3))
+    with closing(sqlite3.connect(store)) as file, file:
+        file.execute("UPDATE arrays SET dtype = ',f4' WHERE part = ?", [part])
+    with pytest.raises(StoreError, match="fails its checksum"):
+        Learner(store)
+
+
+def test_sentences_that_have_lost_their_checksum_get_it_with_the_next_lesson(learner, store):
+    learner.learn_many(rows([0], 3))
+    with closing(sqlite3.connect(store)) as file, file:
+        file.execute("DELETE FROM checks WHERE part = 'sentences example'")
+    learner.learn_many(rows([1], 3))
+    with Learner(store) as reopened:
+        assert len(reopened.examples()) == 6
+
+
 def test_a_large_change_is_not_held_in_memory_until_its_commit(learner, store):
     before = store.stat().st_size
     with closing(Database(store)) as database, database.transaction(write=True):

@@ -110,8 +110,8 @@ def _by_all_rules(
     least, scores = _thresholds(model, threshold), _calibrated(model, verdict.raw_scores) * allowed
     passes = (scores >= least) & allowed
     selected = verdict.asked & passes
-    # Scores end at 1, so one more for being selected puts those intents first.
-    order = order[(-(scores + selected))[order].argsort(kind="stable")]
+    # Scores end at 1, so two more for being selected put those intents first.
+    order = order[(-(scores + 2 * selected))[order].argsort(kind="stable")]
 
     def parted() -> Commands:
         own = np.where(allowed, segments.scores, -FAR)

@@ -29,7 +29,8 @@ _SIGNS_OF_DAMAGE = (
     "prohibited",
     "is a view",
 )
-_DATA_ERRORS = (ValueError, TypeError, LookupError, RecursionError)
+# numpy raises `SyntaxError` for some names of a dtype.
+_DATA_ERRORS = (ValueError, TypeError, LookupError, RecursionError, SyntaxError)
 
 
 class UnreadableStoreError(StoreError):

@@ -225,8 +225,6 @@ class Records:
     ) -> None:
         """Add to those from `before` if all of them stand, and otherwise replace them."""
         kept = len(before) if sentences[: len(before)] == before else 0
-        if not kept:
-            self.tables.delete("sentences", kind)
         as_json = cache(json.dumps)  # Many rows have the same intents.
         rows = (
             (
@@ -238,7 +236,7 @@ class Records:
             )
             for row in sentences[kept:]
         )
-        self.tables.append("sentences", rows, kind)
+        (self.tables.append if kept else self.tables.write)("sentences", rows, kind)
 
 
 @contextmanager

@@ -156,7 +156,7 @@ class Tables:
                 self.database.execute(f"CREATE TABLE {name} ({table.columns})")
         if 0 < version < _CHECKED_SINCE:
             for name, part in self._parts():
-                self._add_to_checksum(name, part, sum(map(_checksum, self.read(name, part))))
+                self.append(name, (), part)
         self.database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.database.execute(f"PRAGMA user_version = {FORMAT}")
 
@@ -191,24 +191,20 @@ class Tables:
     def write(self, name: str, rows: Iterable[Row], part: str = "") -> None:
         """Replace a part's rows."""
         self.delete(name, part)
-        self.append(name, rows, part)
+        self._insert(name, rows, part)
 
     def append(self, name: str, rows: Iterable[Row], part: str = "") -> None:
-        """Add rows after those that a part has."""
-        keys, checksums = _TABLES[name].keys(part), []
-
-        def checked(row: Row) -> Row:
-            checksums.append(_checksum(row))
-            return (*keys, *row)
-
-        self.database.insert(name, map(checked, rows))
-        self._add_to_checksum(name, part, sum(checksums))
+        """Add rows after those that a part has. One that has no checksum gets it."""
+        so_far = self._stored_checksum(name, part)
+        if so_far is None:
+            so_far = sum(map(_checksum, self.read(name, part)))
+        self._insert(name, rows, part, so_far)
 
     def delete(self, name: str, part: str = "") -> None:
         """Delete a part or, with none, all of the table's rows."""
         where, parameters = _TABLES[name].where(part)
         self.database.execute(f"DELETE FROM {name} {where}", *parameters)
-        self._delete_checksum(name, part)
+        self.database.execute("DELETE FROM checks WHERE part = ?", f"{name} {part}")
 
     def rewrite(self, name: str) -> None:
         """Write a table's rows again as they are, which leaves no copy of a removed one.
@@ -241,7 +237,9 @@ class Tables:
         for piece_name, size in self.database.execute(query, part):
             sizes[_whole_name(piece_name)] += size
         by_array = groupby(self.read("arrays", part), lambda row: _whole_name(row[0]))
-        return {name: _array(pieces, sizes[name]) for name, pieces in by_array}
+        # Nothing is decoded until the last row has been read, and has passed the checksum.
+        joined = {name: _joined(pieces, sizes[name]) for name, pieces in by_array}
+        return {name: _array(*row) for name, row in joined.items()}
 
     def write_arrays(self, part: str, arrays: Mapping[str, Array]) -> None:
         """Replace a part's arrays.
@@ -250,9 +248,8 @@ class Tables:
         would write those pages twice: once with zeros, and once with the new rows.
         """
         [(last_old,)] = self.database.execute("SELECT max(rowid) FROM arrays")
-        self._delete_checksum("arrays", part)
         rows = (row for name, array in arrays.items() for row in _array_rows(name, array))
-        self.append("arrays", rows, part)
+        self._insert("arrays", rows, part)
         self.database.execute("DELETE FROM arrays WHERE part = ? AND rowid <= ?", part, last_old)
 
     def _parts(self) -> list[tuple[str, str]]:
@@ -268,12 +265,16 @@ class Tables:
                 parts.append((name, ""))
         return parts
 
-    def _add_to_checksum(self, name: str, part: str, more: int) -> None:
-        total = more + (self._stored_checksum(name, part) or 0)
-        self.database.execute("REPLACE INTO checks VALUES (?, ?)", f"{name} {part}", total)
+    def _insert(self, name: str, rows: Iterable[Row], part: str, so_far: int = 0) -> None:
+        """Add rows, and give the part their checksum plus that of the rows that it has `so_far`."""
+        keys, checksums = _TABLES[name].keys(part), [so_far]
 
-    def _delete_checksum(self, name: str, part: str) -> None:
-        self.database.execute("DELETE FROM checks WHERE part = ?", f"{name} {part}")
+        def checked(row: Row) -> Row:
+            checksums.append(_checksum(row))
+            return (*keys, *row)
+
+        self.database.insert(name, map(checked, rows))
+        self.database.execute("REPLACE INTO checks VALUES (?, ?)", f"{name} {part}", sum(checksums))
 
     def _stored_checksum(self, name: str, part: str) -> int | None:
         query = "SELECT sum FROM checks WHERE part = ?"
@@ -297,8 +298,8 @@ def _whole_name(piece_name: str) -> str:
     return piece_name.partition(_PIECE)[0]
 
 
-def _array(rows: Iterator[Row], size: int) -> Array:
-    """Join an array of `size` bytes from its rows, without holding any of them twice."""
+def _joined(rows: Iterator[Row], size: int) -> Row:
+    """Return the dtype, the shape and all `size` bytes of an array's rows, holding none twice."""
     _, dtype, shape, data = next(rows)
     if len(data) < size:
         pieces, data = chain([data], (row[-1] for row in rows)), np.empty(size, np.uint8).data
@@ -306,6 +307,10 @@ def _array(rows: Iterator[Row], size: int) -> Array:
         for piece in pieces:
             data[start : start + len(piece)] = piece
             start += len(piece)
+    return dtype, shape, data
+
+
+def _array(dtype: str, shape: str, data: bytes | memoryview) -> Array:
     element_type, by_column, _ = str(dtype).partition(_BY_COLUMN)
     values = np.frombuffer(memoryview(data).toreadonly(), element_type)
     return values.reshape(json.loads(shape), order="F" if by_column else "C")

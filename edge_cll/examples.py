@@ -79,7 +79,7 @@ class Example:
     @property
     def spoken_slots(self) -> tuple[Span, ...]:
         """The slots that have words."""
-        return self.slots and tuple(span for span in self.slots if not span.is_fixed)
+        return self.slots and tuple([span for span in self.slots if span.start < span.end])
 
     @property
     def fixed_slots(self) -> tuple[Span, ...]:

@@ -7,6 +7,7 @@ from edge_cll import Learner
 from edge_cll.model import choice
 from edge_cll.model.commands import find_cuts
 from edge_cll.model.heads import Heads
+from edge_cll.model.recorded import Recorded
 
 TEXT = "don't unlock the door turn on the lights play some jazz"
 
@@ -26,9 +27,9 @@ def test_the_recording_gives_what_numpy_does(shipped, stance, commands):
     ids = np.array(now.encoder.tokenize(TEXT).ids)
     [(_, states, middle)] = now.encoder.read([tuple(ids)])
     heads.read(ids, states, middle)
-    assert not heads._session  # A program that asks once does not wait for the recording.
+    assert not heads.read._session  # A program that asks once does not wait for the recording.
     logits, stances = heads.read(ids, states, middle)
-    assert heads._session
+    assert heads.read._session
     cuts = find_cuts(logits[:, 0])
     assert cuts.any() == commands and len(cuts) == len(stances) == len(ids) - 2
     if commands:
@@ -39,7 +40,7 @@ def test_the_recording_gives_what_numpy_does(shipped, stance, commands):
 
 def test_a_lesson_does_not_make_the_next_query_record_the_heads_again(shipped, monkeypatch):
     shipped.predict_many([TEXT, TEXT])
-    monkeypatch.delattr(Heads, "_record")
+    monkeypatch.delattr(Recorded, "_record")
     shipped.learn("music", "play the next album")
     assert shipped.predict("play an album").intent == "music"
 

@@ -65,6 +65,10 @@ class _Lessons:
         for row in knowledge.stored:
             for name in self.rows.keys() & row.example.intents:
                 self.rows[name].append(row)
+        self.marked = {
+            name: [row for row in rows if row.example.spoken_slots]
+            for name, rows in self.rows.items()
+        }
         self.definitions = setup.definitions(knowledge.slots)
         self.owners: dict[str, list[str]] = defaultdict(list)
         for name in self.rows:
@@ -80,8 +84,7 @@ class _Lessons:
 
         Only those that have the slot do, since a song may be called "Lights Out".
         """
-        has_enough = sum(bool(row.example.spoken_slots) for row in self.rows[name]) >= ENOUGH_MARKED
-        return (name,) if has_enough else tuple(self.owners[slot])
+        return (name,) if len(self.marked[name]) >= ENOUGH_MARKED else tuple(self.owners[slot])
 
     def sources(self, name: str) -> list[object]:
         """Return all that an intent's weights are solved from."""
@@ -109,11 +112,12 @@ def fit_columns(knowledge: Knowledge, setup: Setup, earlier: Snapshot | None = N
             weights.update(zip(product([name], slots), solver.weights(name), strict=True))
 
     intents, columns = list(knowledge.taught), lessons.columns()
+    described = {name: _traits(rows) for name, rows in lessons.rows.items()}
     return Columns(
         intents=np.array([intents.index(name) for name, _ in columns]),
         slots=np.array([solver.numbers[slot] for _, slot in columns]),
         weights=np.array([weights[column] for column in columns]),
-        traits=np.array([_traits(lessons.rows[name], slot) for name, slot in columns], np.float32),
+        traits=np.array([described[name][slot] for name, slot in columns], np.float32),
         marks=np.array(list(_marks(knowledge.stored, solver.numbers)), np.int64).reshape(-1, 4),
     )
 
@@ -170,9 +174,7 @@ class _Solver:
             return self._shared[teachers]
         lessons = self._lessons
         slots = sorted(set.intersection(*({*lessons.slots[name]} for name in teachers)))
-        marked = (
-            [row for row in lessons.rows[name] if row.example.spoken_slots] for name in teachers
-        )
+        marked = (lessons.marked[name] for name in teachers)
         # Each intent has its turn, and the newest examples come last.
         rows = [row for turn in zip_longest(*map(reversed, marked)) for row in turn if row][::-1]
         block = _block(rows, self.numbers, MOST_SHARED_WORDS)
@@ -202,11 +204,13 @@ def ridge(inputs: Array, targets: Array, penalty: float) -> Array:
 def _marks(rows: Sequence[EncodedExample], numbers: Mapping[str, int]) -> Iterator[list[int]]:
     """Yield the rows of `Columns.marks`."""
     for place, row in enumerate(rows):
-        is_deliberate = row.example.correction or row.example.fixed_slots
-        if row.words and is_deliberate and not row.example.spoken_slots:
+        if not row.words:
+            continue
+        spoken, spans = row.example.spoken_slots, row.words.spans.tolist()
+        if not spoken and (row.example.correction or row.example.fixed_slots):
             yield [place, -1, 0, 0]
-        for number, span in enumerate(row.example.spoken_slots):
-            if row.words and len(own := np.flatnonzero(row.words.spans == number)):
+        for number, span in enumerate(spoken):
+            if own := [word for word, within in enumerate(spans) if within == number]:
                 yield [place, numbers[span.name], own[0], own[-1]]
 
 
@@ -233,6 +237,10 @@ def _block(rows: Sequence[EncodedExample], numbers: Mapping[str, int], most: int
     )
 
 
-def _traits(rows: Sequence[EncodedExample], slot: str) -> list[float]:
-    marks = ((row.example.text, span) for row in rows for span in row.example.spoken_slots)
-    return traits([text[s.start : s.end] for text, s in marks if s.name == slot], len(rows))
+def _traits(rows: Sequence[EncodedExample]) -> dict[str, list[float]]:
+    """Return the `traits` of each slot that one intent's `rows` mark."""
+    values = defaultdict(list)
+    for row in rows:
+        for span in row.example.spoken_slots:
+            values[span.name].append(row.example.text[span.start : span.end])
+    return {slot: traits(own, len(rows)) for slot, own in values.items()}

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_cll.arrays import FAR, Array, accumulate, branch, positions, take
+from edge_cll.model.recorded import Recorded
 from edge_cll.model.slots.lists import Lists
 from edge_cll.model.slots.units import by_units
-from edge_cll.model.slots.words import Text, WordReader, find_words
+from edge_cll.model.slots.words import Text, WordReader, find_words, word_inputs
 from edge_cll.model.windows import window
 
 # A word's inside, start and end scores become logits as (score - NEUTRAL) * GAIN.
@@ -58,7 +59,8 @@ class Tagger:
         self, head: Mapping[str, Array], columns: Columns, lists: Lists, has_free_text: Array
     ) -> None:
         """`has_free_text` [C] is what `free_text_intents` gives."""
-        self._head, self._reader = head, WordReader(head)
+        self._head, reader = head, WordReader(head)
+        self._features = Recorded(lambda *inputs: (window(reader.features_of(*inputs)),))
         self.columns, self.lists, self.has_free_text = columns, lists, has_free_text
         self._definitions = lists.rows(columns.slots)
         self._closed = take(lists.closed, self._definitions)
@@ -68,7 +70,7 @@ class Tagger:
     def read(self, ids: Array, middle: Array, joins: Array, letters: Array) -> Text:
         """Read an utterance. All four arrays have a row for each token, with the end marks."""
         words = find_words(joins[1:-1])
-        features = window(self._reader.features(words, ids, middle))
+        [features] = self._features(*word_inputs(words, ids, middle))
         return Text(words, features, letters[1:-1], words.members @ (middle[1:-1, 0] == 0) > 0)
 
     def fill(

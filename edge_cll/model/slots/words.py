@@ -67,7 +67,10 @@ class WordReader:
 
     def features(self, words: Words, ids: Array, middle: Array) -> Array:
         """Return [W, F]."""
-        tokens, vectors = word_inputs(words, ids, middle)
+        return self.features_of(*word_inputs(words, ids, middle))
+
+    def features_of(self, tokens: Array, vectors: Array) -> Array:
+        """Return [W, F] from the `word_inputs`."""
         if self._network is None:
             return unit(vectors)
         whitened = (vectors - self._head["centre"]) @ self._head["whitening"]

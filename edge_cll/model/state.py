@@ -92,7 +92,7 @@ class Knowledge:
     # A digest of each intent's rows in each file that was taught, with the intent, oldest first.
     imports: Mapping[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def slots(self) -> list[str]:
         """The sorted names of the slots whose words the stored examples mark."""
         return sorted({span.name for row in self.stored for span in row.example.spoken_slots})

@@ -22,12 +22,11 @@ def marked_slots(examples: Iterable[Example]) -> dict[str, list[str]]:
     A mark in an example of several intents is theirs only if none of them has that slot already.
     """
     slots: dict[str, set[str]] = defaultdict(set)
-    marked = [example for example in examples if example.spoken_slots]
-    for example in sorted(marked, key=lambda example: len(example.intents)):
-        for span in example.spoken_slots:
-            if not any(span.name in slots[intent] for intent in example.intents):
-                for intent in example.intents:
-                    slots[intent].add(span.name)
+    marks = dict.fromkeys((row.intents, span.name) for row in examples for span in row.spoken_slots)
+    for intents, name in sorted(marks, key=lambda mark: len(mark[0])):
+        if not any(name in slots[intent] for intent in intents):
+            for intent in intents:
+                slots[intent].add(name)
     return {intent: sorted(names) for intent, names in slots.items() if names}
 
 
